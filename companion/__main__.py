@@ -1,0 +1,5 @@
+"""`python -m companion`: the same program as `zcode-advisor`."""
+
+from companion.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The resident process that wires the other packages together."""

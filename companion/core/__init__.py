@@ -1,0 +1,1 @@
+"""What the advisor decides. Nothing here does I/O or imports a sibling package."""

@@ -1,0 +1,1 @@
+"""Several models think independently, review each other, and report."""

@@ -1,0 +1,1 @@
+"""The agents that the advisor serves. Only this package knows their payloads, tool names and files."""

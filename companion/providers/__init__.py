@@ -1,0 +1,1 @@
+"""Which models the user has, and how to call them."""

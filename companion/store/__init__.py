@@ -1,0 +1,1 @@
+"""The SQLite database: journal, notes, switches and counters."""

@@ -1,0 +1,1 @@
+"""Files, folders and processes. Whatever differs between macOS, Windows and Linux lives here."""

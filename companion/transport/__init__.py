@@ -1,0 +1,1 @@
+"""The private channel from hooks and the command line to the controller."""
