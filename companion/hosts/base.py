@@ -49,7 +49,7 @@ class Hook:
 
 @dataclass(frozen=True)
 class Reply:
-    """Text for the agent. On an `Answer` it continues the turn; with `deny`, on a `ToolRequest`, it refuses the call."""
+    """Text for the agent. On an `Answer` it continues the turn; with `deny` it refuses a `ToolRequest`."""
 
     text: str
     deny: bool = False
