@@ -35,3 +35,4 @@ class Note(Frozen):
     step: int = 0
     anchor: Anchor | None = None
     waits_for_prompt: bool = False
+    holds_stop: bool = False  # a check's note that may continue the turn

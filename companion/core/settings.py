@@ -88,7 +88,7 @@ class Settings(Section):
     max_tokens: Annotated[int, Field(ge=64, le=16_384)] = 4096
     temperature: Annotated[float, Field(ge=0, le=2)] = 0.2
     prose_fallback: bool = True
-    max_note_chars: Annotated[int, Field(ge=16, le=2000)] = 768  # the longest note must fit in one reply
+    max_note_chars: Annotated[int, Field(ge=16, le=1900)] = 768  # the longest note must fit in one reply
     review_timeout_ms: Annotated[int, Field(le=600_000)] = DEFAULT_REVIEW_TIMEOUT_MS
     max_global_workers: Annotated[int, Field(ge=1, le=64)] = 4
     pending_notes_cap: Annotated[int, Field(ge=1, le=50)] = 5
