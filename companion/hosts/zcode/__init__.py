@@ -1,0 +1,1 @@
+"""ZCode, which loads a plugin folder in place and keeps its sessions in SQLite."""
