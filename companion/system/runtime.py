@@ -1,9 +1,95 @@
-"""How this program is started."""
+"""How this program is started, and which interpreter runs its hooks."""
+
+import os
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import companion
+from companion.system import environments
+
+COMMAND = "zcode-advisor"
+
+
+def bundle_dir() -> Path | None:
+    """Where a frozen app keeps its libraries; None in a Python install."""
+    return Path(vars(sys)["_MEIPASS"]) if getattr(sys, "frozen", False) else None
+
+
+def hook_interpreter(*, windowless: bool = False) -> Path:
+    """The base interpreter: it outlasts any environment, and on Windows starts without a launcher in between."""
+    base = Path(vars(sys)["_base_executable"])
+    if sys.platform == "win32":
+        wanted = base.with_name("pythonw.exe" if windowless else "python.exe")
+        return wanted if wanted.exists() else base
+    unversioned = base.with_name("python3")  # still there after the next minor version
+    return unversioned if unversioned.exists() and unversioned.samefile(base) else base
 
 
 def own_command() -> list[str]:
-    raise NotImplementedError
+    """This program, ready for command-line arguments. Call `environments.make_lasting` before recording it."""
+    return [sys.executable] if bundle_dir() else _module_command("companion")
+
+
+def controller_command() -> list[str]:
+    """`serve --on-demand`; where possible without loading the command line, which the controller would carry about."""
+    return [sys.executable, "serve", "--on-demand"] if bundle_dir() else _module_command("companion.controller")
+
+
+def version_file() -> Path | None:
+    """The file that states the version of what `controller_command` starts. A frozen app has none."""
+    return None if bundle_dir() else environments.lasting_path(Path(companion.__file__))
 
 
 def shown_command() -> str:
-    raise NotImplementedError
+    """What the user types to run this program."""
+    script = Path(sys.executable) if bundle_dir() else _installed_script()
+    if script is None:
+        return _quote(own_command())
+    found = shutil.which(COMMAND, path=_shell_path())
+    return COMMAND if found and _is_same_program(Path(found), script) else _quote([str(script)])
+
+
+def _module_command(module: str) -> list[str]:
+    # Neither the current folder nor PYTHON* variables may supply code. `-I` would also hide a `pip install --user`.
+    isolation = ["-E", "-P"] if _is_user_install() else ["-I"]
+    return [str(environments.lasting_interpreter()), *isolation, "-m", module]
+
+
+def _is_user_install() -> bool:
+    return Path(companion.__file__).is_relative_to(site.getusersitepackages())
+
+
+def _installed_script() -> Path | None:
+    if environments.is_temporary(Path(sys.prefix)):
+        return None
+    scheme = sysconfig.get_preferred_scheme("user" if _is_user_install() else "prefix")
+    script = Path(sysconfig.get_path("scripts", scheme), COMMAND + (".exe" if sys.platform == "win32" else ""))
+    return script if script.exists() else None
+
+
+def _shell_path() -> str:
+    """PATH as the user's own shell has it: `uv run` puts the environment in front, for its child alone."""
+    entries = os.environ.get("PATH", "").split(os.pathsep)
+    if "UV_RUN_RECURSION_DEPTH" in os.environ:
+        entries = [entry for entry in entries if Path(entry) != Path(sys.executable).parent]
+    return os.pathsep.join(entries)
+
+
+def _is_same_program(found: Path, script: Path) -> bool:
+    """On Windows, uv and pipx put a copy on PATH in place of a link."""
+    return found.samefile(script) or (
+        found.stat().st_size == script.stat().st_size and found.read_bytes() == script.read_bytes()
+    )
+
+
+def _quote(argv: list[str]) -> str:
+    if sys.platform == "win32":
+        line = subprocess.list2cmdline(argv)
+        # PowerShell takes a quoted first word for a string. This form runs there and in cmd.exe alike.
+        return f"cmd /c call {line}" if line.startswith('"') else line
+    return shlex.join(argv)

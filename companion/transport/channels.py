@@ -1,0 +1,96 @@
+"""One connection, as a handler sees it."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from typing import Any
+
+from companion.system.relay import wire
+from companion.transport.requests import Frame
+
+HEARTBEAT_SECONDS = 0.25
+
+
+async def read_frame(reader: asyncio.StreamReader) -> Frame:
+    head = await reader.readexactly(wire.FRAME_HEAD_BYTES)
+    size = int.from_bytes(head[1:])
+    if size > wire.MAX_PAYLOAD_BYTES:
+        raise ValueError("frame too large")
+    return head[0], await reader.readexactly(size)
+
+
+class Channel:
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self.closed = asyncio.Event()  # the other end went away
+        self._writer = writer
+
+    @contextlib.asynccontextmanager
+    async def heartbeats(self) -> AsyncIterator[None]:
+        """Keep the other end waiting, for as long as the block runs."""
+
+        def beat() -> None:
+            nonlocal timer
+            self._send(wire.HEARTBEAT)
+            timer = loop.call_later(HEARTBEAT_SECONDS, beat)
+
+        loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
+        beat()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    async def watch(self, reader: asyncio.StreamReader) -> None:
+        """Follow the other end until it goes away."""
+        try:
+            with contextlib.suppress(OSError, EOFError, ValueError):
+                while True:
+                    kind, _ = await read_frame(reader)
+                    self._heard(kind)
+        finally:
+            self.closed.set()
+            self._heard(None)
+
+    def finish(self, result: bytes = b"") -> None:
+        self._send(wire.DONE, result)
+
+    def _heard(self, kind: int | None) -> None:
+        """Called with the kind of each frame from the other end, and with None at the end."""
+
+    def _send(self, kind: int, body: bytes = b"") -> None:
+        if not self.closed.is_set() and not self._writer.is_closing():
+            self._writer.write(wire.frame(kind, body))
+
+
+class HookChannel(Channel):
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        super().__init__(writer)
+        self._has_replied = False
+        self._is_printed = False
+        self._is_decided = asyncio.Event()
+
+    def receipt(self) -> None:
+        """The event is dealt with: journalled, or dropped on purpose. Without this, the relay spools it."""
+        self._send(wire.RECEIPT)
+
+    async def reply(self, data: bytes) -> bool:
+        """Have the hook print `data`. True once the relay confirms it. A hook prints one reply at most."""
+        if self._has_replied:
+            return False
+        self._has_replied = True
+        self._send(wire.REPLY, data)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(wire.HEARTBEAT_PATIENCE + wire.GRACE):  # by then only a stopped relay is left
+                await self._is_decided.wait()
+        return self._is_printed
+
+    def _heard(self, kind: int | None) -> None:
+        self._is_printed |= kind == wire.PRINTED
+        self._is_decided.set()
+
+
+class CallChannel(Channel):
+    def progress(self, update: dict[str, Any]) -> None:
+        self._send(wire.PROGRESS, json.dumps(update).encode())

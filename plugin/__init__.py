@@ -1,0 +1,1 @@
+"""What is installed into hosts. It is a package only so that type checkers can name the relay."""
