@@ -11,6 +11,7 @@ from pathlib import Path
 from companion.system import paths
 from companion.system.files import private_dir, write_atomic
 from companion.system.relay import wire
+from companion.system.sharing import remove_shared
 
 _MAX_SOCKET_PATH_BYTES = 100  # macOS allows 103
 
@@ -32,14 +33,14 @@ class Address:
         self._content = wire.pack(str(self._socket_file or name[1]), self.knock, self.answer)
 
     def publish(self) -> None:
-        self._file.unlink(missing_ok=True)  # or the new file would keep the old one's mode
+        remove_shared(self._file)  # or the new file would keep the old one's mode
         write_atomic(self._file, self._content)
 
     def withdraw(self) -> None:
         """Remove the address, unless it is a successor's by now."""
         with contextlib.suppress(OSError):
             if self._file.read_bytes() == self._content:
-                self._file.unlink()
+                remove_shared(self._file)
                 if self._socket_file:
                     self._socket_file.unlink()
 

@@ -29,18 +29,17 @@ class Channel:
     async def heartbeats(self) -> AsyncIterator[None]:
         """Keep the other end waiting, for as long as the block runs."""
 
-        def beat() -> None:
-            nonlocal timer
-            self._send(wire.HEARTBEAT)
-            timer = loop.call_later(HEARTBEAT_SECONDS, beat)
+        async def keep_beating() -> None:
+            while True:
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+                self._send(wire.HEARTBEAT)
 
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-        beat()
+        self._send(wire.HEARTBEAT)
+        beating = asyncio.create_task(keep_beating())
         try:
             yield
         finally:
-            timer.cancel()
+            beating.cancel()
 
     async def watch(self, reader: asyncio.StreamReader) -> None:
         """Follow the other end until it goes away."""

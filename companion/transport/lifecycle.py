@@ -12,6 +12,7 @@ from companion.system import paths, processes
 from companion.system.files import private_dir
 from companion.system.processes import Identity
 from companion.system.relay import launch, wire
+from companion.system.sharing import remove_shared
 from companion.transport import client, deploy
 from companion.transport.address import address_file
 from companion.transport.owner import owner_file, read_owner, write_owner
@@ -25,7 +26,7 @@ class Claim:
         self._lock = lock
         self._owner = Identity.of(os.getpid())
         assert self._owner is not None
-        address_file().unlink(missing_ok=True)  # a dead predecessor's; with it, we would look frozen while starting
+        remove_shared(address_file())  # a dead predecessor's; with it, we would look frozen while starting
         write_owner(self._owner)
 
     def is_intact(self) -> bool:
@@ -35,7 +36,7 @@ class Claim:
     def release(self) -> None:
         if self.is_intact():
             with contextlib.suppress(OSError):
-                owner_file().unlink()
+                remove_shared(owner_file())
         self._lock.release()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from companion.system import paths
 from companion.system.files import write_json
 from companion.system.processes import Identity
+from companion.system.sharing import remove_shared
 
 
 def owner_file() -> Path:
@@ -22,4 +23,5 @@ def read_owner() -> Identity | None:
 
 
 def write_owner(owner: Identity) -> None:
+    remove_shared(owner_file())
     write_json(owner_file(), asdict(owner))

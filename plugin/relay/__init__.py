@@ -17,6 +17,7 @@ else:
 PATIENCE = 1.1  # for the controller's answer; with GRACE and the interpreter's start, a hook ends within 1.5 s
 GRACE = 0.3  # for spooling afterwards
 HEARTBEAT_PATIENCE = 1.5
+CONNECT_PATIENCE = 0.25  # the system accepts at once, even for a frozen process; Windows takes 2 s to refuse
 MAX_PAYLOAD_BYTES = 64 * 2**20
 SECRET_BYTES = 32
 
@@ -114,11 +115,12 @@ class Connection:
         self._owed_answer = answer.encode()
         self._socket = _socket.socket(_socket.AF_INET if place.isdigit() else _socket.AF_UNIX)
         try:
-            self._timed().connect(("127.0.0.1", int(place)) if place.isdigit() else place)
-            self._timed().sendall(knock.encode())
-        except OSError:
+            self._socket.settimeout(CONNECT_PATIENCE)
+            self._socket.connect(("127.0.0.1", int(place)) if place.isdigit() else place)
+            self._socket.sendall(knock.encode())
+        except (OSError, OverflowError):
             self.close()
-            raise
+            raise ConnectionRefusedError("nothing listens at the address") from None
 
     def send(self, frames: bytes) -> None:
         if self._owed_answer and self._take(SECRET_BYTES) != self._owed_answer:

@@ -49,7 +49,8 @@ def _deliver_once_started(event: Event, deadline: Deadline, starts: Starts) -> N
             time.sleep(0.02)
             continue
         with contextlib.closing(connection):
-            return event.deliver(connection)
+            event.deliver(connection)
+        return
 
 
 def _spool(event: Event) -> None:
