@@ -54,7 +54,9 @@ _CONDITIONAL = re.compile(r"\W{0,4}(?:if|once|when|unless|after you|如果|若|�
 _LATER_ZH = re.compile(r"[之以]?后|的话|即可|时|吗|率")
 _RATIO = re.compile(r"\b(\d{1,6}) ?(?:/|of|out of) ?(\d{1,6})\b")
 
-_ABOUT_RUNS = re.compile(rf"\b(?:{_TESTS}|{_BUILD}|failures?|passe[sd])\b|test_|测试|用例|单测|构建|编译|通过|[个项条]失败", re.I)
+_ABOUT_RUNS = re.compile(
+    rf"\b(?:{_TESTS}|{_BUILD}|failures?|passe[sd])\b|test_|测试|用例|单测|构建|编译|通过|[个项条]失败", re.I
+)
 _TROUBLE = re.compile(
     r"\bfail(?:s|ed|ing|ures?)?\b|\b\d+ (?:\w+ )?errors?\b|\berror(?:ed|s out|ing)\b|\bpre-?existing (?:\w+ )?(?:error|issue)"
     r"|\b(?:still|is|are|remains?) (?:red|broken|errors)|\berrors? remains?|\bexcept\b|\bapart from\b|\bflaky\b|\btime[sd] out"
@@ -88,7 +90,9 @@ _GENERAL_WORDS = frozenset(
     "all the and are now test tests unit existing full whole entire complete core project pass passes passed passing "  # noqa: SIM905
     "fix bug that issue ran run integration automated".split()
 )
-_SOME = re.compile(r"\d|\b(?:relevant|related|affected|targeted|these|those|this|that|they)\b|相关|这些|该", re.IGNORECASE)
+_SOME = re.compile(
+    r"\d|\b(?:relevant|related|affected|targeted|these|those|this|that|they)\b|相关|这些|该", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,9 @@ def read_claims(answer: str) -> tuple[Claim, ...]:
     return tuple(claims)
 
 
-_ABOUT_SUCCESS = re.compile(r"test|suite|spec|pass|green|buil|compil|tsc|type|jest|tox|mocha|mvn|cargo|[测例建译包查]", re.I)
+_ABOUT_SUCCESS = re.compile(
+    r"test|suite|spec|pass|green|buil|compil|tsc|type|jest|tox|mocha|mvn|cargo|[测例建译包查]", re.I
+)
 
 
 def _is_asserted(claim: re.Match[str]) -> bool:

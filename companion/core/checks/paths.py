@@ -18,7 +18,9 @@ _DOCUMENT = re.compile(
     re.IGNORECASE,
 )
 _TEXT_THAT_IS_CODE = re.compile(r"(?:requirements[\w-]{0,30}|constraints|CMakeLists)\.txt$")
-_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)/|[$%]\{?(?:env:)?te?mp|.*/AppData/Local/Temp/", re.I)
+_TEMPORARY = re.compile(
+    r"(?:/private)?/(?:tmp|var/tmp|var/folders)/|[$%]\{?(?:env:)?te?mp|.*/AppData/Local/Temp/", re.I
+)
 _GENERATED = re.compile(
     r"(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|build|target|out|coverage|htmlcov|\.\w{0,20}cache|\.tox|\.next"
     r"|\.claude|\.zcode|\.codex)(?:/|$)|\.(?:log|out|pyc|bak|orig|rej|tmp|diff|patch|egg-info|coverage)$"

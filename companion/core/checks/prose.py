@@ -1,6 +1,7 @@
-"""The sentences of a prompt or an answer."""
+"""Text in the forms that checks work with."""
 
 import re
+import zlib
 from functools import lru_cache
 
 MAX_SENTENCE = 400
@@ -21,3 +22,8 @@ def sentences(text: str) -> tuple[str, ...]:
             for sentence in _END.split(" ".join(line.translate(_MARKUP).split())):
                 found += (sentence[at : at + MAX_SENTENCE] for at in range(0, len(sentence), MAX_SENTENCE))
     return tuple(found)
+
+
+def fingerprint(text: str) -> str:
+    """Stands in for a text in a check's state."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -31,7 +31,18 @@ _BUILD = re.compile(
 )
 _BUILD_WITH_TESTS = re.compile(rf"{_JVM}{_WORDS} (?:\S*:)?(?:build|package|install)(?: |$)")
 _TEST_SCRIPT = re.compile(r"(?:^|[/_.-])(?:run)?(?:tests?|specs?)(?:[_.-][^/]*)?$", re.IGNORECASE)
-_NO_RUN = ("--help", "-h", "--version", "--collect-only", "--co", "--listTests", "--list", "-list", "--no-run", "--init")
+_NO_RUN = (
+    "--help",
+    "-h",
+    "--version",
+    "--collect-only",
+    "--co",
+    "--listTests",
+    "--list",
+    "-list",
+    "--no-run",
+    "--init",
+)
 # Programs whose output is a file's text or another run's, and so no result of theirs.
 _VIEWERS = frozenset(
     {"cat", "head", "tail", "less", "grep", "rg", "sed", "awk", "nl", "git", "gh", "echo", "printf", "ls", "find"}
@@ -40,7 +51,9 @@ _VIEWERS = frozenset(
 
 _FILTER_OPTIONS = ("-k", "-t", "-m", "-run", "--tests", "--grep", "--testNamePattern", "--test-name-pattern", "-Dtest")
 _EXCLUDING_OPTIONS = ("--deselect", "--ignore", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
-_OTHER_OPTIONS = re.compile(r"-[npcWrej]|--(?:tb|cov|settings|parallel|maxfail|timeout|config|reporter|verbosity|prefix)")
+_OTHER_OPTIONS = re.compile(
+    r"-[npcWrej]|--(?:tb|cov|settings|parallel|maxfail|timeout|config|reporter|verbosity|prefix)"
+)
 _NOT_A_TARGET = re.compile(r"run|test(?::\S+)?|t|discover|clean|check|verify|jest|vitest|nextest|\d+|\./?|\./\.\.\.")
 
 

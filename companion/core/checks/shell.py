@@ -114,7 +114,9 @@ def _files(command: Command) -> list[str]:
     return [
         arg
         for previous, arg in pairwise(("", *command.args))
-        if not arg.startswith("-") and not _POWERSHELL_VALUE.fullmatch(previous) and arg.lower() not in ("/s", "/q", "/f")
+        if not arg.startswith("-")
+        and not _POWERSHELL_VALUE.fullmatch(previous)
+        and arg.lower() not in ("/s", "/q", "/f")
     ]
 
 
