@@ -17,6 +17,7 @@ class ToolCall(Frozen):
     id: str
     name: str
     arguments: str  # as the model wrote them, so perhaps not valid JSON
+    echo: dict[str, Any] = Field(default={})  # opaque fields that must go back with the call
 
 
 class UserText(Frozen):
