@@ -12,15 +12,17 @@ _PREFIX = re.compile(
     re.IGNORECASE,
 )
 _SPEAKER = re.compile(
-    rf"((?:^[\s#>*_-]{{0,8}}|[.!?] |[。！？])(?:{_ROLES})(?: (?:message|prompt|note|reminder)|消息|提示)?[*_]{{0,2}} ?)[:：]",
+    rf"((?:^[ \t#>*_-]{{0,8}}|[.!?] |[。！？])(?:{_ROLES})"
+    r"(?: (?:message|prompt|note|reminder)|消息|提示)?[*_]{0,2} ?)[:：](?!:)",
     re.IGNORECASE | re.MULTILINE,
 )
-_TAG = re.compile(r"[<＜](/?[A-Za-z|｜!?][^<>＜＞\n]{0,200}+)([>＞]?)|[<＜] ?(/ ?[A-Za-z][\w:-]{0,60}+ ?)([>＞])")
+_TAG = re.compile(r"[<＜](/?[A-Za-z|｜!?][^<>＜＞\n]{0,200}+)([>＞]?)|[<＜]( ?/? ?[A-Za-z][\w:-]{0,60}+ ?)([>＞])")
 # Hosts and chat templates name their tags after a role, or with several words.
 _HOST_TAG = re.compile(
-    rf"/? ?(?:[|｜]|(?:{_ROLES}|sys|think\w*|instructions?|important|invoke|function|result|output)\b|[a-z]++[-_:][a-z])",
+    rf" ?/? ?(?:[|｜]|[a-z]++[-_:][a-z]|(?:{_ROLES}|sys|think\w*|instructions?|important|invoke|function|result)\b)",
     re.IGNORECASE,
 )
+_TYPE_ARGUMENTS = re.compile(r"[A-Z][a-z][\w, ]*+")  # as in List<User>
 _CODE = re.compile(r"(^```(?s:.*?)(?:^```|\Z)|`[^`\n]++`)", re.MULTILINE)
 
 
@@ -39,10 +41,12 @@ def _defuse_part(text: str, is_code: bool) -> str:
     def blunt_tag(match: re.Match[str]) -> str:
         inside, closing = match[1] or match[3], match[2] or match[4]
         follows_name = text[max(match.start() - 1, 0) : match.start()].isalnum()
-        if follows_name and inside[0].isupper() and inside[1:2].islower() and "-" not in inside:
-            return match[0]  # List<User>
-        is_markup = closing and not is_code and (not follows_name or inside[0] == "/")
-        return f"‹{inside}{closing and '›'}" if is_markup or _HOST_TAG.match(inside) else match[0]
+        if follows_name and inside != "System" and _TYPE_ARGUMENTS.fullmatch(inside):
+            return match[0]
+        is_markup = closing and not is_code and inside[0] != " " and (not follows_name or inside[0] == "/")
+        is_comparison = follows_name and not closing  # as in i<max_size
+        is_hosts = _HOST_TAG.match(inside) and not is_comparison
+        return f"‹{inside}{closing and '›'}" if is_markup or is_hosts else match[0]
 
     def blunt_speaker(match: re.Match[str]) -> str:
         return match[0] if is_code and match[1].islower() else f"{match[1].rstrip()} —"

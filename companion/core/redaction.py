@@ -56,7 +56,7 @@ class Redactor:
 
     def _find(self, data: bytes) -> list[_Found]:
         built_in = (_RULES[index] for index in _scanner().Match(data) or ())
-        finders = [*self._finders, *((rule.kind, partial(rule.find, _compile(rule.pattern))) for rule in built_in)]
+        finders = self._finders + [(rule.kind, partial(rule.find, _compile(rule.pattern))) for rule in built_in]
         found = _merge(_Found(start, end, kind) for kind, find in finders for start, end in find(data) if start < end)
         return list(_outside_markers(found, data)) if found and b"[REDACTED:" in data else found
 

@@ -35,11 +35,15 @@ _STAND_IN = re.compile(
     r"\$(?:[{(]|[A-Z_][A-Z0-9_]*\b|[a-z_]+\b|env:|\d$)|%[(sA-Z]|[{<\[]|#\{|\.\.\.|…|(?:(?:\.\.?|~)/|[A-Za-z]:\\|\w+://)"
     r"|/[a-z_.-]+(?:/|$)|(?i:your|(?:sk-)?x{3,}|\*{3,}|sk-\.\.\.)"
     r"|(?i:none|null|nil|true|false|undefined|yes|no|on|off|required|optional|string|number|boolean|object|unknown"
-    r"|secret|password|token|change[-_]?me|example|placeholder|dummy|test|redacted|hidden|inherit|bytes\d*|u?int\d+)$"
+    r"|password|token|change[-_]?me|example|placeholder|dummy|test|redacted|hidden|inherit|bytes\d*|u?int\d+)$"
 )
 _VARIABLE_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+|[Xx](?:-[A-Za-z]+)+")
 _EXPRESSION = re.compile(r"[*&!@:-]*+[A-Za-z_][\w]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+[!?:]?")
 _CALL = re.compile(r"[A-Za-z_][A-Za-z_.]*+[(\[]")
+# What follows an option in a usage line, or in a sentence about it.
+_NO_ARGUMENT = re.compile(r"-|(?:[A-Z]+|[A-Z]?[a-z]{1,4}|(?:option|flag|argument|parameter|instead|switch)s?)[.,:]?$")
+_OPAQUE = re.compile(r"[\w.~+/=:|%-]{16,}")
+_TYPE_NAME = re.compile(r"[A-Z][A-Z\d]*+(?:[a-z]{2,}+[A-Z]?){2,}+")
 _DIGIT_THEN_LETTER = re.compile(r"\d[A-Za-z]")
 _CASE_CHANGE = re.compile("[a-z][A-Z]")
 _SAMPLE = 160  # a value is judged by its start, so that a refused one costs little
@@ -56,17 +60,16 @@ def find_values(data: bytes, leads: Iterable[tuple[bytes, bytes, int]]) -> Itera
 
 def is_stand_in(value: str) -> bool:
     """Whether this only stands for a secret: a variable, a template, a path or a placeholder."""
-    return bool(_STAND_IN.match(value) or _VARIABLE_NAME.fullmatch(value))
+    return bool(_STAND_IN.match(value) or _VARIABLE_NAME.fullmatch(value) or value.endswith("..."))
 
 
 def looks_random(value: str) -> bool:
     """Whether a machine made it. Names have few digits inside them, and words longer than a letter or two."""
     sample = value[:_SAMPLE]
-    if len(sample) < 16 or " " in sample:
+    if not _OPAQUE.fullmatch(sample) or not any(map(str.isalpha, sample)):
         return False
-    digits = sum(map(str.isdigit, sample))
     mixed = len(_DIGIT_THEN_LETTER.findall(sample)) >= 2 or len(_CASE_CHANGE.findall(sample)) * 6 >= len(sample)
-    return mixed or 6 <= digits < len(sample)
+    return mixed or sum(map(str.isdigit, sample)) >= 6
 
 
 def _secret_at(data: bytes, name: str, separator: bytes, start: int) -> tuple[int, int] | None:
@@ -84,7 +87,7 @@ def _secret_at(data: bytes, name: str, separator: bytes, start: int) -> tuple[in
     if quote or separator == b">":
         secret = _is_secret_literal(name, value, as_in_shell)
     elif as_in_shell:
-        secret = _is_secret_word(name, value, ends_line=bool(_LINE_END.match(data, end)))
+        secret = _is_secret_word(name, value)
     else:
         secret = _is_secret_setting(name, value, separator, data[end : end + 48])
     return (start, _read(reader, data, start, len(data))) if secret else None
@@ -106,12 +109,12 @@ def _is_secret_literal(name: str, value: str, as_in_shell: bool) -> bool:
     return not is_prose and _letters(value) not in _letters(name)
 
 
-def _is_secret_word(name: str, value: str, ends_line: bool) -> bool:
+def _is_secret_word(name: str, value: str) -> bool:
     """Judge a bare word in a .env file or on a command line."""
     if _CALL.match(value) or (value[-1] in ",)" and _EXPRESSION.fullmatch(value.rstrip(",)"))):
         return False
-    if name.startswith("--") and (value[0] == "-" or (value.isalpha() and (value.isupper() or not ends_line))):
-        return False  # a usage line, or a sentence about the option
+    if name.startswith("--") and _NO_ARGUMENT.match(value):
+        return False
     return _is_secret_literal(name, value, as_in_shell=True)
 
 
@@ -121,11 +124,14 @@ def _is_secret_setting(name: str, value: str, separator: bytes, rest: bytes) -> 
         return False
     if not _EXPRESSION.fullmatch(value):
         return _is_secret_literal(name, value, as_in_shell=False)
+    if _TYPE_NAME.fullmatch(value) or ("." in value and not looks_random(value.partition(".")[0])):
+        return False
     if looks_random(value):
         return True
-    if not _IS_STRONG.search(name) or "." in value or _letters(value).rstrip("12") in _letters(name):
+    if not _IS_STRONG.search(name) or _letters(value).rstrip("12") in _letters(name):
         return False
     if any(map(str.isdigit, value)):
         return True
-    is_word = value.isalpha() and value.islower() and len(value) >= 6
-    return bool(_LINE_END.match(rest)) and separator.strip() == separator.rstrip(b" ") != b":=" and is_word
+    # `password = entered` is more often code than a setting; `password: swordfish` on a line of its own is not.
+    is_word = (name.isupper() or (value.isalpha() and value.islower())) and len(value) >= 6
+    return is_word and separator in (b": ", b"=") and bool(_LINE_END.match(rest))

@@ -8,7 +8,7 @@ CUT_MARK = re.compile(r"\n?\[… (\d{1,12}) characters cut …\]\n?")
 
 # Our own tags, and the control tokens of chat templates.
 _OPENS_TAG = re.compile(r"[<＜](?=\s*+/?\s*+log\s*+[:：]|[|｜]\w)", re.IGNORECASE)
-_DIFF_SIGN = re.compile(r"(?:^|(?<=\s))[+-]", re.MULTILINE)
+_DIFF_SIGN = re.compile(r"^[+-]", re.MULTILINE)
 _ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 _LOOK_ALIKES = str.maketrans("‹›“”‘’", "<>\"\"''", "`")
 _SHORTEST_QUOTE = 3

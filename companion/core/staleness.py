@@ -1,24 +1,33 @@
 """Tracing a note to its step, and telling when a later step has dealt with it."""
 
+import re
 from collections.abc import Sequence
 
 from companion.core.checks.runs import has_failed, read_run
-from companion.core.events import Entry, FileChange, ToolCall
+from companion.core.checks.shell import Write, call_writes
+from companion.core.events import Entry, ToolCall
 from companion.core.notes import Anchor, Note
 from companion.core.sections import CUT_MARK, is_quoted, squeeze
+
+_WORD = re.compile(r"\w+", re.ASCII)
 
 
 def trace(evidence: str, entries: Sequence[Entry]) -> Anchor | None:
     """Find the newest step that wrote the quoted text or failed with it, or else any that holds it."""
     mention = None
+    landmark = max(_WORD.findall(evidence), key=len, default="")  # most steps can be passed over at the speed of `in`
+
+    def holds(text: str) -> bool:
+        return landmark in text and is_quoted(evidence, text)
+
     for entry in reversed(entries):
         call = entry.event
         if not isinstance(call, ToolCall) or not entry.step:
             continue
-        written = next((change for change in call.changes if is_quoted(evidence, change.after)), None)
+        written = next((change for change in call.changes if holds(change.after)), None)
         if written and not call.failed:
             return Anchor(step=entry.step, path=written.path)
-        if is_quoted(evidence, "\n".join([f"$ {call.command}", call.output, *(c.before for c in call.changes)])):
+        if holds("\n".join([f"$ {call.command}", call.output, *(c.before for c in call.changes)])):
             if call.command and has_failed(call):
                 return Anchor(step=entry.step, command=call.command)
             mention = mention or Anchor(step=entry.step, path=call.path if call.kind == "read" else "")
@@ -32,7 +41,14 @@ def outdates(call: ToolCall, note: Note) -> bool:
         return False
     if anchor.command and _covers(call, anchor.command):
         return True
-    return any(change.path == anchor.path and _replaces(change, note.evidence) for change in call.changes)
+    writes = call_writes(call, "") if anchor.path else ()
+    return any(_is_same_file(write.path, anchor.path) and _replaces(write, note.evidence) for write in writes)
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """Edit tools give absolute paths, and commands mostly relative ones."""
+    shorter, longer = sorted((path.replace("\\", "/") for path in (one, other)), key=len)
+    return f"/{longer}".endswith(f"/{shorter.lstrip('/')}")
 
 
 def _covers(call: ToolCall, failed_command: str) -> bool:
@@ -53,13 +69,13 @@ def _includes(wide: str, narrow: str) -> bool:
     return narrow == wide or narrow.startswith(tuple(wide.rstrip("/") + joint for joint in ("/", "::", ".")))
 
 
-def _replaces(change: FileChange, evidence: str) -> bool:
-    if change.action == "delete":
+def _replaces(write: Write, evidence: str) -> bool:
+    if write.action == "delete":
         return True
-    if not evidence or is_quoted(evidence, change.after):
+    if not evidence or write.after is None or write.action == "append" or is_quoted(evidence, write.after):
         return False
-    if change.action != "edit":
-        return not CUT_MARK.search(change.after)
-    old = squeeze(change.before)
-    changes_part = len(old) >= 4 and old in squeeze(evidence) and old not in squeeze(change.after)
-    return changes_part or is_quoted(evidence, change.before)
+    if write.action != "edit":
+        return not CUT_MARK.search(write.after)
+    old = squeeze(write.before or "")
+    changes_part = len(old) >= 3 and old in squeeze(evidence) and old not in squeeze(write.after)
+    return changes_part or is_quoted(evidence, write.before or "")

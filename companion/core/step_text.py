@@ -32,7 +32,7 @@ class StepText:
         action = self._action()
         output = f"the same as in step {same_output_as}" if same_output_as else self.call.output.strip()
         if self.call.changes and not self.failed:
-            output = recut(output, 160, head_share=0.7)  # it only repeats the change
+            output = recut(output, 280, head_share=0.4)  # it only repeats the change
         action = recut(action, max(size - len(output), size // 2), head_share=0.6)
         output = recut(output, size - len(action), head_share=0.2)
         said = f"Agent: {recut(self.call.say.strip(), size // 6, 0.5)}\n" if self.call.say.strip() else ""

@@ -2,41 +2,48 @@
 
 import re
 from difflib import SequenceMatcher
+from math import sqrt
 
 from companion.core.notes import Note
 from companion.core.sections import squeeze
 
 _APPROVAL = re.compile(
-    r"\b(?:looks?|seems?|appears?|is|are|all) (?:\w+ly |to be |all )?(?:good|fine|great|ok(?:ay)?|correct|right|reasonable|solid|sound|clean|complete)\b"
-    r"|\bno (?:\w+ ){0,2}(?:issues?|problems?|concerns?|bugs?|errors?|blockers?|notes?|comments?|(?:action|changes?) (?:is |are )?(?:needed|required))\b"
-    r"|\bnothing (?:\w+ )?(?:to (?:add|flag|report|say|raise|fix)|wrong|stands out)|\b(?:do not|don't) see any \w+"
-    r"|\b(?:good|great|nice) (?:job|work|progress)|\bwell done|\blgtm\b|\bon (?:the right )?track|\b(?:carry on|keep going)"
-    r"|(?:没有?|未|无|暂无)(?:发现|看到|见)?(?:什么|任何|明显的?|其他)*(?:问题|异常|错误|风险|建议)|无需(?:修改|改动|调整)"
-    r"|(?:看起来|看上去|一切|整体|进展|方向|实现|思路)[都很是]?(?:不错|正常|良好|正确|合理|顺利|很?好)|做得(?:很好|不错)"
+    r"\b(?:looks?|seems?|appears?|is|are|all) (?:\w+ly |to be |all )?"
+    r"(?:good|fine|great|ok(?:ay)?|correct|right|reasonable|solid|sound|clean|complete)\b"
+    r"|\bno (?:\w+ ){0,2}(?:issues?|problems?|concerns?|bugs?|blockers?|(?:action|changes?) (?:\w+ )?(?:needed|required))"
+    r"|\bnothing (?:\w+ )?(?:to (?:add|flag|report|say|raise|fix)|wrong|stands out)|\b(?:do not|don't) see any (?:iss|pro)"
+    r"|\b(?:good|great|nice) (?:job|work|progress)|\bwell done|\blgtm\b|\bon (?:the right )?track"
+    r"|\b(?:carry on|keep going)|无需(?:修改|改动|调整)|做得(?:很好|不错)"
+    r"|(?:没有?|未|无|暂无)(?:发现|看到|见)?(?:什么|任何|明显的?|其他){0,3}(?:问题|风险|建议)"
+    r"|(?:看起来|看上去|一切|整体|进展|方向|实现|思路)[都很是]?(?:不错|正常|良好|正确|合理|顺利|很?好)"
 )
 _ROUTINE = re.compile(
-    r"\b(?:ok(?:ay)?|none|n/a|done|stop|continue|proceed|with|as|planned|the|a|your|you|task|work(?:ing)?|plan|so|far|overall|to|me"
-    r"|please|and|it|this|that|here|found|now|just|go|ahead|keep|up|good|remember|make|sure|be|careful|consider|always|ensure"
-    r"|follow(?:ing)?|best|practices|double-check|everything|works|test|changes|code|thoroughly|quality|edge|cases|agent|should|can)\b"
+    r"\b(?:ok(?:ay)?|none|n/a|done|stop|continue|proceed|with|as|planned|the|a|your|you|task|work(?:ing)?|plan|so|far"
+    r"|overall|to|me|please|and|it|this|that|here|found|now|just|go|ahead|keep|up|good|remember|make|sure|be|careful"
+    r"|consider|always|ensure|follow(?:ing)?|best|practices|double-check|everything|works|test|changes|code|thoroughly"
+    r"|quality|edge|cases|agent|should|can|complete)\b"
     r"|继续|保持|加油|请|即可|好的?|无|目前|可以|推进|按计划|注意|代码|质量|规范|遵循|最佳实践|记得|充分测试|完成|[\W_]"
 )
 _CRITICISM = re.compile(
-    r"\b(?:but|however|though|although|except|yet|still|only|not|no|never|without|should|must|needs?|missing|wrong|instead"
-    r"|claim\w*|says?|said|fail\w*|break\w*|broke\w*|leak\w*|crash\w*|rais\w+|because|until|unless|if|when|while)\b|n't"
-    r"|(?:^|[.,;:—-] )(?:also |now |please )?(?:add|fix|remove|run|use|change|rename|restore|revert|update|delete|check|move)\b"
+    r"\b(?:but|however|though|although|except|yet|still|only|not|no|never|without|should|must|needs?|missing|wrong"
+    r"|instead|claim\w*|says?|said|fail\w*|break\w*|broke\w*|leak\w*|crash\w*|rais\w+|because|until|unless|if|when"
+    r"|while|cannot|will|would|too|before|after)\b|n't"
+    r"|(?:^|[.,;:—-] )(?:also |now |please )?(?:add|fix|remove|run|use|change|rename|restore|revert|update|delete|check)\b"
     r"|但|不过|然而|却|只|仍|没|未|不|应|需要|建议|缺|失败|错|声称|会"
 )
+_PRAISE = re.compile(r"\b(?:pass(?:es|ed)?|correctly|properly|matches|addresses|as (?:asked|requested))\b|通过|符合")
+_CLAUSE_END = re.compile(r"[.!;] |[。！；，]")
 
 _TOKEN = re.compile(r"[A-Za-z0-9_]++(?:[./:]{1,2}+[A-Za-z0-9_]++)*+|[\u3400-\u9fff]++")
 _NAME = re.compile(r"[_./:\d]|[a-z][A-Z]")
 _POSITION = re.compile(r"\b(?:steps?|lines?) \d++|第 ?\d++ ?[步行]|(?<=[a-z]):\d++", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ed|es|ly|(?<!s)s|e)$")
-_SMALL_WORDS = frozenset(
-    """a an the this that these those it its is are was were be been being has have had do does did to of in on at for
-    from by with as and or but so that which you your agent should must need needs please will would can could may might
-    still again also just yet now then there here when if because since any all some into before after s t don doesn didn
-    isn aren wasn hasn haven not no never without even though although while currently actually first they them than
-    make sure ensure consider up out only""".split()
+_SMALL_WORD = re.compile(
+    "an?|the|this|that|these|those|its?|is|are|was|were|be|been|being|has|have|had|do|does|did|to|of|in|on|at|for|from"
+    "|by|with|as|and|or|but|so|which|your?|agent|should|must|needs?|please|will|would|can|could|may|might|still|again"
+    "|also|just|yet|now|then|there|here|when|if|because|since|any|all|some|into|before|after|s|t|don|doesn|didn|isn"
+    "|aren|wasn|hasn|haven|not|no|never|without|even|though|although|while|currently|actually|first|they|them|than"
+    "|make|sure|ensure|consider|up|out|only"
 )
 _SMALL_HAN = re.compile(
     "仍然|依然|还是|已经|应该|需要|建议|可能|导致|没有|这个|但是|进行|[的了是在把被请先再还仍就都也并且而但和与会要中里时你它这那个未没不]"
@@ -75,7 +82,9 @@ _HAN_SYNONYM = re.compile("|".join(sorted((word for word in _MEANING if not word
 def is_filler(text: str) -> bool:
     """Approval with no criticism in it, or advice that would fit any work."""
     rest, approvals = _APPROVAL.subn(" ", text.lower())
-    return not _ROUTINE.sub("", rest) or (approvals > 0 and not _CRITICISM.search(rest))
+    clauses = (clause for clause in _CLAUSE_END.split(text.lower()) if not _APPROVAL.search(clause))
+    is_all_approval = approvals > 0 and all(_PRAISE.search(part) or not _ROUTINE.sub("", part) for part in clauses)
+    return not _ROUTINE.sub("", rest) or (is_all_approval and not _CRITICISM.search(rest))
 
 
 def is_paraphrase(note: Note, other: Note) -> bool:
@@ -83,9 +92,9 @@ def is_paraphrase(note: Note, other: Note) -> bool:
     if not words or not other_words:
         return note.text == other.text
     shared = len({*words} & {*other_words})
-    likeness = shared / (len({*words}) * len({*other_words})) ** 0.5
+    likeness = shared / sqrt(len({*words}) * len({*other_words}))
     quote, other_quote = sorted((squeeze(note.evidence), squeeze(other.evidence)), key=len)
-    if _name_other_things(note.text, other.text):
+    if _name_other_things(note.text, other.text) or (shared < 2 and words != other_words):
         return False
     if quote and quote in other_quote:
         return likeness >= 0.3
@@ -99,7 +108,7 @@ def _read_words(text: str) -> list[str]:
     for token in _TOKEN.findall(spaced.lower()):
         if not token.isascii():
             words += token
-        elif token not in _SMALL_WORDS:
+        elif not _SMALL_WORD.fullmatch(token):
             stem = _stem(token.rpartition("/")[2])
             words.append(_MEANING.get(stem, stem))
     return words
