@@ -124,6 +124,10 @@ class PluginHost(ABC):
     def _state(self) -> Registration:
         """What the host's configuration says, which is never `outdated`."""
 
+    def _copies(self) -> Path | None:
+        """Where the host keeps its own copies of our plugin."""
+        return None
+
     def _remarks(self) -> list[Message]:
         return []
 
@@ -132,7 +136,8 @@ class PluginHost(ABC):
 
     def _remove_files(self) -> None:
         deploy.withdraw(self.name)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        for folder in filter(None, (self.folder, self._copies())):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextlib.contextmanager

@@ -69,8 +69,10 @@ def _call(given: Fields, *, failed: bool) -> ToolCall | None:
     else:
         result = first(given, "tool_response", "toolResponse", "toolResultPreview")
     call = tool_call(tool, decode(first(given, "tool_input", "toolInput")), result, failed=failed)
+    # Codex gives a patch that it finds in a shell call a new id, but records it under that of the call.
+    parent = given.get("parent_tool_use_id") if tool == "apply_patch" else None
     return call.but(
-        call_id=identifier(first(given, "tool_use_id", "toolCallId")),
+        call_id=identifier(parent or first(given, "tool_use_id", "toolCallId")),
         interrupted=call.interrupted or flag(first(given, "is_interrupt", "isInterrupt")),
     )
 

@@ -12,6 +12,9 @@ from companion.system.files import write_atomic
 
 Files = Mapping[str, str]  # content by relative path
 
+MARKETPLACE = "zcode-advisor-companion"
+PLUGIN_ID = f"{PLUGIN}@{MARKETPLACE}"
+
 # Seconds. They only have to be above our longest waits: the relay keeps the real deadline.
 _TIMEOUTS = {
     "SessionStart": 30,
@@ -21,15 +24,19 @@ _TIMEOUTS = {
     "PostToolUseFailure": 30,
     "Stop": 320,
 }
-DESCRIPTION = "A second opinion on the agent's work, with evidence. Installed by zcode-advisor."
+_DESCRIPTION = "A second opinion on the agent's work, with evidence. Installed by zcode-advisor."
 
 
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
+def inside(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
 def manifest(version: str = companion.__version__) -> str:
-    return as_json({"name": PLUGIN, "version": version, "description": DESCRIPTION})
+    return as_json({"name": PLUGIN, "version": version, "description": _DESCRIPTION})
 
 
 def hooks_file(handler: Callable[[str, int], Fields | None], *, strict_guard: bool) -> Files:
@@ -64,7 +71,11 @@ def _prompt(name: str, *, task: str) -> str:
 
 
 def folder_holds(folder: Path, files: Files) -> bool:
-    return all(_holds(folder / name, content) for name, content in files.items())
+    """Prompts only have to be there: they name our command as the installing shell's PATH allowed."""
+    return all(
+        (folder / name).is_file() if name.endswith(".md") else _holds(folder / name, content)
+        for name, content in files.items()
+    )
 
 
 def fill_folder(folder: Path, files: Files) -> None:

@@ -1,6 +1,6 @@
 """Turning the rows of a host's record into events."""
 
-from companion.core.events import Answer, Event, History, Prompt, ToolCall
+from companion.core.events import Answer, Event, Gap, History, Prompt, ToolCall
 from companion.hosts.commands import find_command
 
 
@@ -41,6 +41,9 @@ class Timeline:
         # A call that the task guard denied never ran, and its result is our own note.
         if not (call.failed and "[advisor:todo]" in call.output[:100]):
             self._add(call)
+
+    def add_gap(self) -> None:
+        self._add(Gap())
 
     def end_answer(self) -> None:
         if spoken := self.take_words():

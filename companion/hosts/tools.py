@@ -4,7 +4,7 @@ import re
 
 from companion.core.events import ToolCall, ToolKind
 from companion.hosts.edits import file_changes, patch_changes
-from companion.hosts.fields import MEDIA, Fields, compact, fields, first, flag, integer, readable, text
+from companion.hosts.fields import MEDIA, Fields, compact, fields, first, flag, integer, readable, text, words
 from companion.hosts.todos import todo_write
 
 _TOOLS: dict[ToolKind, str] = {
@@ -43,7 +43,8 @@ def tool_call(
         call = call.but(todos=todos, output=text(result))
     else:
         detached = flag(given.get("run_in_background")) or fields(result).get("status") == "async_launched"
-        call = call.but(arguments=compact(given), output=readable(result), background=detached and not failed)
+        report = words(fields(result).get("content")) if call.kind == "agent" else ""
+        call = call.but(arguments=compact(given), output=report or readable(result), background=detached and not failed)
     return call.but(failed=True) if call.exit_code else call
 
 

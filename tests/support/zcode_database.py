@@ -11,7 +11,8 @@ pragma journal_mode = wal;
 create table if not exists session(id text primary key, project_id, parent_id, directory, title, version, revert,
     task_type, time_created, time_updated, time_archived);
 create table if not exists message(id text primary key, session_id, time_created, time_updated, data, sequence);
-create table if not exists part(id text primary key, message_id, session_id, time_created, time_updated, data, sequence);
+create table if not exists part(id text primary key, message_id, session_id, time_created, time_updated, data,
+    sequence);
 create index if not exists message_session on message(session_id, time_created, id);
 create index if not exists part_message on part(message_id, id);
 create index if not exists part_session on part(session_id);
@@ -77,7 +78,7 @@ class Rows:
     def finish(self, message_id, call_id, **state):
         with self.opened() as database:
             database.execute(
-                "update part set data = json_patch(data, ?) where message_id = ? and json_extract(data, '$.callID') = ?",
+                "update part set data = json_patch(data, ?) where message_id = ? and instr(data, ?)",
                 [json.dumps({"state": state | {"time": {"end": now()}}}), message_id, call_id],
             )
 
