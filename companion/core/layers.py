@@ -44,14 +44,14 @@ class Layered:
     problems: tuple[Problem, ...] = ()
 
 
-def keys() -> dict[str, str]:
+def variables() -> dict[str, str]:
     """The name of each setting in the file, and of its variable."""
     return {info.alias or name: ENV_PREFIX + name.upper() for name, info in Settings.model_fields.items()}
 
 
 def overlay(base: Layered, values: Mapping[str, Any], source: str) -> Layered:
     """Lay values over the settings, clamping numbers. Raises `UserError` for a value that makes no sense."""
-    given = {key: value for key, value in values.items() if key in keys() and value is not None}
+    given = {key: value for key, value in values.items() if key in variables() and value is not None}
     merged = merge(base.settings.model_dump(), copy.deepcopy(given))
     problems = []
     try:
@@ -72,7 +72,7 @@ def merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def overlay_env(base: Layered, env: Mapping[str, str], skipped: tuple[str, ...] = ()) -> Layered:
-    for key, variable in keys().items():
+    for key, variable in variables().items():
         if key in skipped or not env.get(variable, "").strip():
             continue
         try:

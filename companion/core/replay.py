@@ -46,12 +46,15 @@ class Moment:
         return effects
 
 
-def replay(events: Iterable[Event], settings: Settings, redactor: Redactor, cwd: str = "") -> Iterator[Moment]:
+def replay(
+    events: Iterable[Event], settings: Settings, redactor: Redactor, cwd: str = "", *, with_reviewer: bool = True
+) -> Iterator[Moment]:
+    around = pipeline.Surroundings(settings, cwd, reviewer="ready" if with_reviewer else "absent")
     state = SessionState()
     entries: list[Entry] = []
     for raw in events:
         event = admit(raw, redactor)
-        state, effects = pipeline.step(state, event, pipeline.Surroundings(settings, cwd))
+        state, effects = pipeline.step(state, event, around)
         entries.append(Entry(turn=state.turn.number, step=state.step, event=event))
         moment = Moment(settings, entries, state, effects)
         yield moment

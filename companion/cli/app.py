@@ -1,0 +1,67 @@
+"""The table of commands, and what happens around every one of them."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from companion import __version__
+from companion.cli import controller, installing, looking, reviewing, start, switching
+from companion.cli.terminal import Refusal, complain, locale
+from companion.controller.views import problem_view
+from companion.core.messages import UserError
+
+app = typer.Typer(
+    name="zcode-advisor",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (
+    installing.install,
+    installing.uninstall,
+    controller.serve,
+    controller.stop,
+    looking.status,
+    switching.setup,
+    switching.on,
+    switching.off,
+    switching.model,
+    switching.forget,
+    looking.doctor,
+    looking.providers,
+    reviewing.review,
+    looking.history,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """A second opinion for your coding agent.
+
+    With no command, it sets ZCode up, starts the controller, and launches or attaches to ZCode.
+    """
+    if version:
+        print(f"zcode-advisor {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        start.start()
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="zcode-advisor")
+    except UserError as error:
+        complain(problem_view(error.problem, locale()))
+    except Refusal as refusal:
+        complain(refusal.problem)
+    sys.exit(1)

@@ -1,0 +1,34 @@
+"""`serve` and `stop`."""
+
+from typing import Annotated
+
+import typer
+
+from companion.cli.remote import ask
+from companion.cli.terminal import say
+from companion.controller import service
+from companion.controller.operations import lifetime
+from companion.controller.operations.table import Arguments
+from companion.core.messages import Message
+from companion.transport import client, lifecycle
+
+_SERVING = Message("The controller is running. Ctrl+C stops it.", "控制器正在运行。按 Ctrl+C 停止。")
+_ALREADY = Message("A controller is running already, and will now stay.", "已有控制器在运行，它将保持常驻。")
+_STOPPED = Message(
+    "The controller has stopped. The next hook starts it again.", "控制器已停止。下一个钩子会再次启动它。"
+)
+_NOT_RUNNING = Message("No controller is running.", "没有正在运行的控制器。")
+
+
+def serve(on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False) -> None:
+    """Run the controller in the foreground."""
+    if claim := lifecycle.claim():
+        service.serve(claim, is_resident=not on_demand, on_ready=lambda _: say(_SERVING))
+    elif not on_demand:
+        ask(lifetime.stay, Arguments())
+        say(_ALREADY)
+
+
+def stop() -> None:
+    """End the controller."""
+    say(_STOPPED if client.stop_controller() else _NOT_RUNNING)

@@ -1,0 +1,9 @@
+"""`python -m companion.controller`: the controller as a hook starts it."""
+
+from companion.transport.lifecycle import claim
+
+# Of several that start at once, all but one end here, before the costly imports.
+if held := claim():
+    from companion.controller.service import serve
+
+    serve(held, is_resident=False)

@@ -1,0 +1,83 @@
+"""The parts of a controller, put together."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from companion.controller.budget import Budget
+from companion.controller.configuration import Configuration
+from companion.controller.reviews import Reviews
+from companion.controller.sessions import Sessions
+from companion.core.messages import Problem
+from companion.providers.client import ModelClient
+from companion.store.database import is_damage
+from companion.store.store import Store
+from companion.system import paths
+
+log = logging.getLogger(__name__)
+
+
+class Advisor:
+    """`read_only` is for a command that wants an answer while no controller runs."""
+
+    def __init__(self, *, read_only: bool = False) -> None:
+        self.read_only = read_only
+        self.listeners: list[Callable[[], None]] = []
+        self.configuration = Configuration()
+        self.state_dir = paths.state_dir(self.configuration.effective().settings.state_dir)
+        self.store = Store(self.state_dir, read_only=read_only)
+        self.sessions = Sessions(self.store, self.changed)
+        self.budget = Budget(self.store, self.sessions)
+        self.client = ModelClient(self.changed)
+        self.reviews = Reviews(self.configuration, self.store, self.sessions, self.budget, self.client, self.changed)
+
+        self.url: str | None = None  # of the panel API
+        self.problems: dict[str, Problem] = {}  # of the controller itself, each under the part that has it
+        self.hooks_fired: dict[str, dict[str, float]] = self.store.ledger.flag("hooks_fired", {})
+        self.is_resident = False  # it stays even when idle
+        self.is_needed = False  # a hook or a window has used it, so it outlasts the command that started it
+        self.stopping = asyncio.Event()
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.operations_running = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self.operations_running > 0 or any(session.reviewing for session in self.sessions.loaded.values())
+
+    def changed(self) -> None:
+        """What a screen shows may be different now. This is on the hook's path, so listeners must be quick."""
+        for listener in self.listeners:
+            listener()
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    def note_database_fault(self, error: sqlite3.Error) -> Problem:
+        log.error("Database: %s", error)
+        problem = self.store.database.explain(error).problem
+        if is_damage(error) and not self.read_only:
+            self.store.database.start_afresh()
+            # Switches in memory are kept: a session that was off must stay off.
+            self.sessions.set_paused(self.sessions.are_paused)
+            for session in list(self.sessions.loaded.values()):
+                self.sessions.commit(session)
+        else:
+            self.problems["database"] = problem
+        return problem
+
+    async def close(self) -> None:
+        for task in self.tasks:
+            task.cancel()
+        await asyncio.gather(*self.tasks, return_exceptions=True)
+        await self.client.close()
+        self.store.database.close()
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A background task failed", exc_info=error)

@@ -1,0 +1,118 @@
+"""The controller's life: from taking the lock to leaving."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import sqlite3
+from collections.abc import Callable
+from typing import Any
+
+from companion import __version__
+from companion.controller import logs
+from companion.controller.advisor import Advisor
+from companion.controller.hooks import Hooks
+from companion.controller.operations import table
+from companion.transport import lifecycle
+from companion.transport.server import CallChannel, HookChannel, HookRequest, Server
+
+IDLE_SECONDS = 30 * 60
+_TICK_SECONDS = 3
+_PRUNE_EVERY_TICKS = 1200
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, claim: lifecycle.Claim, *, is_resident: bool) -> None:
+        self._claim = claim
+        self.advisor = Advisor()
+        self.advisor.is_resident = is_resident
+        self._hooks = Hooks(self.advisor)
+        self._server = Server(self._on_hook, self._on_call)
+        # Counted in ticks, so that neither sleep nor a change of the clock looks like idleness.
+        self._idle_ticks = 0
+
+    async def run(self, on_ready: Callable[[Advisor], None]) -> None:
+        advisor = self.advisor
+        logs.start(advisor.state_dir, lambda: advisor.configuration.effective().redactor)
+        loop = asyncio.get_running_loop()
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda *_: loop.call_soon_threadsafe(advisor.stopping.set))
+        async with contextlib.AsyncExitStack() as parts:
+            parts.push_async_callback(advisor.close)
+            parts.callback(self._guarded, self._wind_up)
+            self._guarded(self._count_interrupted)
+            await self._server.start()
+            parts.push_async_callback(self._server.close)
+            self._guarded(self._count_failed_starts)
+            log.info("Controller %s started", __version__)
+            advisor.in_background(self._keep_house())
+            advisor.in_background(self._stop_on_request())
+            on_ready(advisor)
+            await advisor.stopping.wait()
+        log.info("Controller stopped")
+
+    async def _on_hook(self, request: HookRequest, channel: HookChannel) -> None:
+        self._idle_ticks = 0
+        await self._hooks.answer(request, channel)
+
+    async def _on_call(self, request: dict[str, Any], channel: CallChannel) -> dict[str, Any]:
+        self._idle_ticks = 0
+        await self._hooks.replay()
+        caller = table.Caller(self.advisor, request["locale"], request["env"], channel.progress, channel.closed)
+        return await table.call(caller, "socket", request["operation"], request["arguments"])
+
+    async def _stop_on_request(self) -> None:
+        await self._server.stop_requested.wait()
+        self.advisor.stopping.set()
+
+    async def _keep_house(self) -> None:
+        advisor, tick = self.advisor, 0
+        while self._claim.is_intact() and self._idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
+            await self._hooks.replay()
+            if tick % _PRUNE_EVERY_TICKS == 0:
+                self._guarded(self._prune)
+            await asyncio.sleep(_TICK_SECONDS)
+            tick += 1
+            self._idle_ticks = 0 if advisor.is_resident or advisor.is_busy else self._idle_ticks + 1
+        advisor.stopping.set()
+
+    def _count_interrupted(self) -> None:
+        advisor = self.advisor
+        for record in advisor.store.sessions.owed_reviews():
+            if session := advisor.sessions.find(record.id):
+                advisor.reviews.abandon(session)
+
+    def _count_failed_starts(self) -> None:
+        if failures := lifecycle.take_spawn_failures():
+            self.advisor.store.ledger.count_dropped("spawn_failed", failures)
+
+    def _prune(self) -> None:
+        advisor = self.advisor
+        for session_id in advisor.store.prune(advisor.configuration.effective().settings.retention_days):
+            advisor.sessions.loaded.pop(session_id, None)
+        advisor.store.ledger.set_flag("hooks_fired", advisor.hooks_fired)
+
+    def _wind_up(self) -> None:
+        for session in list(self.advisor.sessions.loaded.values()):
+            self.advisor.reviews.abandon(session)
+        self.advisor.store.ledger.set_flag("hooks_fired", self.advisor.hooks_fired)
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except sqlite3.Error as error:
+            self.advisor.note_database_fault(error)
+
+
+def serve(claim: lifecycle.Claim, *, is_resident: bool, on_ready: Callable[[Advisor], None] = lambda _: None) -> None:
+    """Run until stopped. Raises `UserError` if the database can't be used."""
+
+    async def run() -> None:
+        await Service(claim, is_resident=is_resident).run(on_ready)
+
+    try:
+        asyncio.run(run())
+    finally:
+        claim.release()
