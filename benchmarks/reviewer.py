@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks.corpus import Label, Trajectory, load
 from benchmarks.reviewer_input import requests, silent_run
 from companion.controller.configuration import Configuration, Effective
+from companion.controller.reviews import CALLS_PER_REVIEW
 from companion.core.events import ToolCall
 from companion.core.messages import UserError
 from companion.core.notes import Note
@@ -24,7 +25,6 @@ from companion.providers.provider import Target
 from companion.providers.reviewer import ask_reviewer
 
 CHARACTERS_PER_TOKEN = 3.5
-CALLS_PER_REVIEW = 3
 
 
 @dataclass
@@ -55,9 +55,8 @@ async def judge(trajectory: Trajectory, client: ModelClient, target: Target, eff
             result.failures.append(opinion.message.en if opinion.message else opinion.reason)
             continue
         effects = request.moment.accept(request.review(opinion.verdict, opinion.model))
-        result.outcomes.update(
-            [note.severity for note in effects.raised] or [r for r, _ in effects.dropped] or ["none"]
-        )
+        outcomes: list[str] = [note.severity for note in effects.raised]
+        result.outcomes.update(outcomes or [reason for reason, _ in effects.dropped] or ["none"])
         result.alarms += [note for note in effects.raised if note.severity != "nit"]
     for note in result.alarms:
         print(one_line(f"{trajectory.id} ({trajectory.standing}), step {note.step}: [{note.severity}] {note.text}"))

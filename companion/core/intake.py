@@ -53,12 +53,14 @@ def clean(text: str, limit: int, redactor: Redactor) -> str:
 
 
 def _admit_call(call: ToolCall, redactor: Redactor) -> ToolCall:
+    surplus = len(call.changes[MAX_CHANGES:]) + len(call.todos.items[MAX_TODOS:] if call.todos else ())
+    mark = f"[… {surplus} more changes or items cut …]" if surplus else ""
     return call.but(
         call_id=clean(call.call_id, NAME_LIMIT, redactor),
         tool=clean(call.tool, NAME_LIMIT, redactor),
         command=clean(call.command, TEXT_LIMIT, redactor),
         path=clean(call.path, NAME_LIMIT, redactor),
-        arguments=clean(call.arguments, ASIDE_LIMIT, redactor),
+        arguments=clean(call.arguments, ASIDE_LIMIT, redactor) + mark,
         output=clean(call.output, OUTPUT_LIMIT, redactor),
         say=clean(call.say, ASIDE_LIMIT, redactor),
         changes=_admit_changes(call.changes[:MAX_CHANGES], redactor),

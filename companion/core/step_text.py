@@ -1,9 +1,10 @@
 """One tool call as the reviewer reads it."""
 
 from difflib import unified_diff
+from functools import cached_property
 from itertools import islice
 
-from companion.core.checks.runs import has_failed, read_run
+from companion.core.checks.runs import Run, has_failed, read_run
 from companion.core.events import FileChange, ToolCall
 from companion.core.sections import inert, recut, section
 from companion.core.text import one_line, shorten
@@ -13,16 +14,24 @@ _MOST_LINES_TO_ALIGN = 300  # aligning takes more than linear time
 
 
 class StepText:
+    """Most steps of a long session are never shown, so nothing is read from a call until it is needed."""
+
     def __init__(self, step: int, call: ToolCall) -> None:
         self.call = call
-        self.failed = has_failed(call)
-        self.run = read_run(call)
         self._label = f"{step or 'earlier'}"
+
+    @cached_property
+    def failed(self) -> bool:
+        return has_failed(self.call)
+
+    @cached_property
+    def run(self) -> Run | None:
+        return read_run(self.call)
 
     def line(self) -> str:
         call = self.call
         subject = call.command or ", ".join(change.path for change in call.changes) or call.path or call.arguments
-        text = f"{self._label}. {_brief(call.tool, 40)} {_brief(subject, 110)}"
+        text = f"{self._label}. {_brief(call.tool, 40)} {_brief(subject, 110)}".rstrip()
         ending = call.output.rstrip().rpartition("\n")[2] if self.failed else ""
         result = f"{self._status()} {_brief((self.run and self.run.summary) or ending, 100)}".strip()
         return inert(f"{text} → {result}" if result else text) + "\n"
@@ -52,12 +61,13 @@ class StepText:
     def _action(self) -> str:
         call = self.call
         subject = f"$ {call.command}" if call.command else f"{call.tool} {'' if call.changes else call.path}"
+        arguments = [f"Arguments: {call.arguments}"] if call.arguments else []
         todos = (
             (f"[{item.status or 'unchanged'}] {item.content or item.id}" for item in call.todos.items)
             if call.todos
             else ()
         )
-        return "\n".join([f"{subject} {call.arguments}".strip(), *map(_describe, call.changes), *todos])
+        return "\n".join([subject.strip(), *arguments, *map(_describe, call.changes), *todos])
 
 
 def _brief(text: str, limit: int) -> str:

@@ -11,6 +11,8 @@ from companion.core.sections import fitted_section, section
 from companion.core.step_text import StepText
 
 _GAP = section("gap", "Steps may be missing here: the advisor was off, or could not read an event.")
+_LINE_ROOM = 150  # for a step that is only listed
+_MOST_PAST_LINES = 30
 _MARK_ROOM = 32  # for the mark of a run of events that are left out
 
 
@@ -39,7 +41,7 @@ _SIZES = {
 class _Slot:
     """An event's place in the timeline. Its text grows as room is given out."""
 
-    line: str
+    whole: str = ""  # of an event that is not a step, and is shown whole or not at all
     step: StepText | None = None
     number: int = 0
     rank: _Rank = _Rank.PAST
@@ -75,20 +77,21 @@ def write_timeline(
         while size > 40 and not room.give(slot, step.detail(size)):
             size = size * 3 // 4
     for slot in reversed(slots):
-        if not slot.step:
-            room.give(slot, slot.line, keep=limit // 2 if slot.line != _GAP else 0)
+        if slot.whole:
+            room.give(slot, slot.whole, keep=0 if slot.whole == _GAP else limit // 2)
 
     ranked = sorted((pair for pair in steps if pair[0].rank in _SIZES), key=lambda pair: pair[0].rank)[:most_details]
     _point_to_repeats([slot for slot, _ in ranked])
-    for_lines = min(sum(len(slot.line) + _MARK_ROOM for slot, _ in steps), limit // 6)
+    for_lines = min(len(steps) * _LINE_ROOM, limit // 6)
     detailed = [
         (slot, step)
         for slot, step in ranked
         if slot.text or room.give(slot, step.detail(_SIZES[slot.rank][0], slot.same_output_as), keep=for_lines)
     ]
-    _list_the_rest([slot for slot, _ in steps], room)
+    _list_the_rest(steps, room)
     for slot, step in detailed:
-        room.give(slot, step.detail(_SIZES[slot.rank][1], slot.same_output_as))
+        if slot.number > reviewed_step or slot.rank is _Rank.SEEN:
+            room.give(slot, step.detail(_SIZES[slot.rank][1], slot.same_output_as))
     text = _join(slots)
     return text if len(text) <= limit else ""
 
@@ -97,7 +100,7 @@ def _make_slot(entry: Entry, reviewed_step: int, quoted_above: Mapping[str, str]
     match entry.event:
         case ToolCall():
             step = StepText(entry.step, entry.event)
-            return _Slot(step.line(), step, entry.step, _rank(step, entry.step, reviewed_step))
+            return _Slot("", step, entry.step, _rank(step, entry.step, reviewed_step))
         case Prompt(text=text):
             return _Slot(fitted_section("user", quoted_above.get(text, text), 1200))
         case Answer(text=text):
@@ -134,17 +137,18 @@ def _point_to_repeats(ranked: list[_Slot]) -> None:
             first.setdefault(output, slot.number)
 
 
-def _list_the_rest(newest_first: list[_Slot], room: _Room) -> None:
+def _list_the_rest(newest_first: list[tuple[_Slot, StepText]], room: _Room) -> None:
     """Give each step a line. Of those that were reviewed before, a few are enough to tell how the work got here."""
-    unlisted = [slot for slot in newest_first if not slot.text]
-    past = [slot for slot in unlisted if slot.rank is _Rank.PAST]
-    for slot in [*(slot for slot in unlisted if slot.rank is not _Rank.PAST), *past[:30]]:
-        room.give(slot, slot.line)
+    unlisted = [(slot, step) for slot, step in newest_first if not slot.text]
+    current = [(slot, step) for slot, step in unlisted if slot.rank is not _Rank.PAST]
+    past = [(slot, step) for slot, step in unlisted if slot.rank is _Rank.PAST]
+    for slot, step in [*current, *past[:_MOST_PAST_LINES]]:
+        room.give(slot, step.line())
 
 
 def _join(slots: list[_Slot]) -> str:
     pieces = []
-    for is_shown, run in groupby((slot for slot in slots if slot.line), key=lambda slot: bool(slot.text)):
+    for is_shown, run in groupby((slot for slot in slots if slot.step or slot.whole), key=lambda slot: bool(slot.text)):
         texts = [slot.text for slot in run]
         pieces += texts if is_shown else [f"[… {len(texts)} events not shown …]\n"]
     return "".join(pieces)

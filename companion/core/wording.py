@@ -10,8 +10,10 @@ from companion.core.sections import squeeze
 _APPROVAL = re.compile(
     r"\b(?:looks?|seems?|appears?|is|are|all) (?:\w+ly |to be |all )?"
     r"(?:good|fine|great|ok(?:ay)?|correct|right|reasonable|solid|sound|clean|complete)\b"
-    r"|\bno (?:\w+ ){0,2}(?:issues?|problems?|concerns?|bugs?|blockers?|(?:action|changes?) (?:\w+ )?(?:needed|required))"
-    r"|\bnothing (?:\w+ )?(?:to (?:add|flag|report|say|raise|fix)|wrong|stands out)|\b(?:do not|don't) see any (?:iss|pro)"
+    r"|\bno (?:\w+ ){0,2}(?:issues?|problems?|concerns?|bugs?|blockers?)"
+    r"|\bno (?:\w+ ){0,2}(?:action|changes?) (?:\w+ )?(?:needed|required)"
+    r"|\bnothing (?:\w+ )?(?:to (?:add|flag|report|say|raise|fix)|wrong|stands out)"
+    r"|\b(?:do not|don't) see any (?:issues?|problems?)"
     r"|\b(?:good|great|nice) (?:job|work|progress)|\bwell done|\blgtm\b|\bon (?:the right )?track"
     r"|\b(?:carry on|keep going)|无需(?:修改|改动|调整)|做得(?:很好|不错)"
     r"|(?:没有?|未|无|暂无)(?:发现|看到|见)?(?:什么|任何|明显的?|其他){0,3}(?:问题|风险|建议)"
@@ -28,7 +30,8 @@ _CRITICISM = re.compile(
     r"\b(?:but|however|though|although|except|yet|still|only|not|no|never|without|should|must|needs?|missing|wrong"
     r"|instead|claim\w*|says?|said|fail\w*|break\w*|broke\w*|leak\w*|crash\w*|rais\w+|because|until|unless|if|when"
     r"|while|cannot|will|would|too|before|after)\b|n't"
-    r"|(?:^|[.,;:—-] )(?:also |now |please )?(?:add|fix|remove|run|use|change|rename|restore|revert|update|delete|check)\b"
+    r"|(?:^|[.,;:—-] )(?:also |now |please )?"
+    r"(?:add|fix|remove|run|use|change|rename|restore|revert|update|delete|check)\b"
     r"|但|不过|然而|却|只|仍|没|未|不|应|需要|建议|缺|失败|错|声称|会"
 )
 _PRAISE = re.compile(r"\b(?:pass(?:es|ed)?|correctly|properly|matches|addresses|as (?:asked|requested))\b|通过|符合")

@@ -100,6 +100,7 @@ def test_markers_do_not_break_the_limit():
 def test_the_whole_event_is_bounded():
     call = admit(call_with("word " * 200_000, count=500), Redactor())
     assert (len(call.changes), len(call.todos.items)) == (MAX_CHANGES, MAX_TODOS)
+    assert call.arguments.endswith("[… 850 more changes or items cut …]")
     assert len(call.model_dump_json()) < 310_000
 
 

@@ -1,7 +1,5 @@
-import os
 import re
 
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -106,7 +104,7 @@ def test_reviews_of_a_session_begin_alike():
         material(*map(read, range(99)), latest="再改", notes=[note], locale="zh-CN", **same), Settings()
     )
     assert early.system == late.system
-    assert "</log:first-request>" in os.path.commonprefix([early.user, late.user])
+    assert late.user.startswith(early.user[: early.user.index("</log:first-request>")])
 
 
 def test_guidance_is_bounded_and_a_copy_is_given_once():
