@@ -1,6 +1,7 @@
 """A lasting copy of the Python environment, for when this one lives in a cache (`uvx`, `pipx run`)."""
 
 import hashlib
+import re
 import shutil
 import sys
 import sysconfig
@@ -40,7 +41,10 @@ def make_lasting() -> None:
 
     with tempfile.TemporaryDirectory(dir=private_dir(_copies_dir())) as scratch:
         draft = Path(scratch, "environment")
-        venv.create(draft, symlinks=sys.platform != "win32")
+        sees_base_packages = _package_folders() != _site_folders()
+        venv.create(draft, system_site_packages=sees_base_packages, symlinks=sys.platform != "win32")
+        config = draft / "pyvenv.cfg"  # it notes which program made the environment
+        config.write_bytes(re.sub(rb"(?m)^(command|executable) = .*\n", b"", config.read_bytes()))
         without_links_to_cache = shutil.ignore_patterns("_uv_ephemeral_overlay.pth", "__pycache__")
         for folder in reversed(_package_folders()):
             shutil.copytree(folder, _venv_path(draft, "purelib"), ignore=without_links_to_cache, dirs_exist_ok=True)
@@ -82,7 +86,11 @@ def _copy_dir() -> Path:
 
 
 def _package_folders() -> list[Path]:
-    """There are several under `uv run --with`."""
+    """What to copy. `uv run --with` lays several environments over each other, and over the base interpreter's."""
+    return [folder for folder in _site_folders() if not folder.is_relative_to(Path(sys.base_prefix, "lib"))]
+
+
+def _site_folders() -> list[Path]:
     folders = map(Path, sys.path)
     return [folder for folder in folders if folder.name == "site-packages" and folder.is_dir()]
 

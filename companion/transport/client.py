@@ -9,7 +9,7 @@ from typing import Any
 
 from companion import __version__
 from companion.system import paths, processes, runtime
-from companion.system.relay import wire
+from companion.system.relay import launch, wire
 from companion.transport.address import address_file
 from companion.transport.owner import read_owner
 from companion.transport.versions import is_newer
@@ -75,6 +75,9 @@ def start_controller() -> bool:
 
 def stop_controller() -> bool:
     """End the controller and wait until it is gone. False if there was none."""
+    starts = launch.Starts(str(paths.advisor_home()))
+    while starts.is_under_way():  # or one that a hook has just started would take the place
+        time.sleep(POLL_SECONDS)
     owner = read_owner()
     answered = request_stop()
     if owner is None or not owner.is_alive():

@@ -27,7 +27,7 @@ def deploy(host: str) -> None:
     environments.make_lasting()
     _write_relay()
     write_atomic(_hosts_dir() / host, b"")
-    shutil.rmtree(paths.run_dir() / "starts", ignore_errors=True)  # an install may be the cure for failing starts
+    relay.launch.Starts(str(paths.advisor_home())).clear()  # an install may be the cure for failing starts
     launches = [_own_launch(), *([previous] if previous else [])]  # the previous one's controller may still run
     environments.remove_copies(in_use=[Path(launch.argv[0]) for launch in launches])
 
@@ -36,7 +36,7 @@ def withdraw(host: str) -> None:
     """Silence the hooks of `host`, also in sessions that are still open."""
     (_hosts_dir() / host).unlink(missing_ok=True)
     if not installed_hosts():
-        for folder in (_relay_dir(), paths.run_dir() / "spool", paths.run_dir() / "starts"):
+        for folder in (_relay_dir(), paths.run_dir() / "spool"):
             shutil.rmtree(folder, ignore_errors=True)
         environments.remove_copies(in_use=[])
 

@@ -52,7 +52,7 @@ def claim() -> Claim | None:
             watched, since = state, time.monotonic()
         controller = client.running()
         if controller and not is_newer(__version__, controller.version):
-            _starts().settle(0)
+            _starts().clear()
             return None
         if controller:
             client.request_stop()
@@ -63,20 +63,21 @@ def claim() -> Claim | None:
             return None
         time.sleep(client.POLL_SECONDS)
     won = Claim(lock)
-    with contextlib.suppress(OSError):  # the old relay still works
+    with contextlib.suppress(OSError):  # neither is worth failing for: the old relay still works
         deploy.refresh()
+        if failures := _starts().take_failures(processes.running_seconds()):
+            with _failures_file().open("ab") as tally:
+                tally.write(b"|" * failures)
     return won
 
 
 def note_started() -> None:
     """The controller listens: hooks may start the next one without a pause."""
-    if failures := _starts().settle(processes.running_seconds()):
-        with contextlib.suppress(OSError), _failures_file().open("ab") as tally:
-            tally.write(b"|" * failures)
+    _starts().clear()
 
 
 def take_spawn_failures() -> int:
-    """How many starts failed since this was last asked. The latest are included once the server has started."""
+    """How many starts failed since this was last asked."""
     try:
         count = _failures_file().stat().st_size
         _failures_file().unlink()

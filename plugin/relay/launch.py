@@ -13,6 +13,7 @@ from . import pack, read, unpack
 START_SECONDS = 5.0  # how long a start may take before another is tried; it doubles with each failure
 MAX_PAUSE_SECONDS = 300.0
 
+_FAILED, _COUNTED = b"failed", b"counted"
 _NEEDED_VARIABLES = (
     *("LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "TMPDIR", "TEMP", "TMP", "USER", "LOGNAME", "USERNAME"),
     *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PATHEXT", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
@@ -100,14 +101,23 @@ class Starts:
         count, age, has_failed = self._latest()
         return count > 0 and age < START_SECONDS and not has_failed
 
-    def settle(self, running_seconds: float) -> int:
-        """Forget the attempts, now that a controller listens. Returns how many failed: all but the caller's own."""
+    def take_failures(self, running_seconds: float) -> int:
+        """For a new controller: how many attempts came before its own, and have not been counted yet."""
         count, age, has_failed = self._latest()
-        for number in range(count, 0, -1):
+        is_own = count > 0 and age < running_seconds + START_SECONDS and not has_failed
+        failures = 0
+        for number in range(1, count + 1 - is_own):
+            with contextlib.suppress(OSError), open(self._file(number), "r+b") as file:
+                failures += file.read() != _COUNTED
+                file.seek(0)
+                file.write(_COUNTED)
+        return failures
+
+    def clear(self) -> None:
+        """A controller listens, or the install changed: the next attempt need not wait."""
+        for number in range(self._latest()[0], 0, -1):
             with contextlib.suppress(OSError):
                 os.unlink(self._file(number))
-        is_own = count > 0 and age < running_seconds + START_SECONDS and not has_failed
-        return count - is_own
 
     def _latest(self) -> tuple[int, float, bool]:
         """The last attempt's number and age, and whether it was seen to fail."""
@@ -120,7 +130,7 @@ class Starts:
 
     def _mark_failed(self) -> None:
         with contextlib.suppress(OSError), open(self._file(self._latest()[0]), "r+b") as file:
-            file.write(b"failed")
+            file.write(_FAILED)
 
     def _file(self, number: int) -> str:
         return os.path.join(self._folder, str(number))

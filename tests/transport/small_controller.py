@@ -61,8 +61,9 @@ async def on_call(request, channel):
 
 async def serve():
     server = Server(on_hook, on_call, loopback=(HOME / "loopback").exists())
+    failures = lifecycle.take_spawn_failures()
     await server.start()
-    note(kind="started", pid=os.getpid(), failures=lifecycle.take_spawn_failures())
+    note(kind="started", pid=os.getpid(), failures=failures)
     while not server.stop_requested.is_set():
         replay()
         await asyncio.sleep(0.05)

@@ -61,6 +61,12 @@ def test_handler_learns_that_the_caller_left(install):
     assert install.wait_for("call closed")
 
 
+def test_stop_catches_a_controller_that_a_hook_has_just_started(install):
+    install.hook()
+    assert client.stop_controller() is True
+    assert len(install.notes("stopped")) == 1
+
+
 def test_stop_kills_a_frozen_controller(install):
     pid = install.start()
     os.kill(pid, signal.SIGSTOP)

@@ -97,6 +97,7 @@ def test_install_from_a_cache_outlives_the_cache(user, tmp_path):
     assert temporary.hook(b"echo", command=command) == b"echo"
     [copy] = (paths.advisor_home() / "environments").iterdir()
     assert Path(client.call({})["python"]).is_relative_to(copy)
+    assert str(cache) not in (copy / "pyvenv.cfg").read_text()
     client.stop_controller()
     deploy.withdraw("zcode")
     assert not copy.exists()

@@ -1,6 +1,7 @@
 """The relay and the transport on Windows Python, under Wine."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -44,10 +45,13 @@ class Windows:
         return "Z:" + str(path).replace("/", "\\")
 
     def run(self, command, stdin=b"", env=None):
-        result = subprocess.run(
-            [program("wine"), *command], input=stdin, env=self.env | (env or {}), capture_output=True, timeout=60
-        )
-        assert result.returncode == 0, result.stderr.decode(errors="replace")
+        # Wine hands its stderr on to every child, whatever the Windows program asks for, so we can't wait for its end.
+        reading, writing = os.pipe()
+        os.set_blocking(reading, False)
+        with open(reading, "rb") as errors, open(writing, "wb") as stderr:
+            options = {"env": self.env | (env or {}), "stdout": subprocess.PIPE, "stderr": stderr}
+            result = subprocess.run([program("wine"), *command], input=stdin, timeout=30, **options)
+            assert result.returncode == 0, errors.read()
         return result.stdout
 
     def evaluate(self, expression):
