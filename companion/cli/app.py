@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from companion import __version__
-from companion.cli import controller, installing, looking, reviewing, start, switching
+from companion.cli import autostart, controller, council, installing, looking, panel, reviewing, start, switching
 from companion.cli.terminal import Refusal, complain, locale
 from companion.controller.views import problem_view
 from companion.core.messages import UserError
@@ -35,6 +35,10 @@ for command in (
     looking.providers,
     reviewing.review,
     looking.history,
+    panel.panel,
+    council.council,
+    council.ask,
+    autostart.autostart,
 ):
     app.command()(command)
 

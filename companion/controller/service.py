@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from companion import __version__
-from companion.controller import logs
+from companion.controller import logs, panel
 from companion.controller.advisor import Advisor
 from companion.controller.hooks import Hooks
 from companion.controller.operations import table
@@ -43,6 +43,7 @@ class Service:
             parts.push_async_callback(advisor.close)
             parts.callback(self._guarded, self._wind_up)
             self._guarded(self._count_interrupted)
+            await parts.enter_async_context(panel.serving(advisor))
             await self._server.start()
             parts.push_async_callback(self._server.close)
             self._guarded(self._count_failed_starts)

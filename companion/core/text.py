@@ -9,6 +9,7 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
+_TAG_START = re.compile(r"<(?=[^\s\d=]| ?/)")  # a comparison such as `a < b` or `n<=3` stays as it is
 _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
@@ -44,7 +45,7 @@ def _cut_mark(count: int) -> str:
 
 def quote(text: str) -> str:
     """Make evidence safe to show: one short line in which nothing reads as a tag."""
-    return shorten(one_line(text).replace("<", "‹").replace(">", "›"), QUOTE_LIMIT)
+    return shorten(_TAG_START.sub("‹", one_line(text)), QUOTE_LIMIT)
 
 
 def is_chinese(text: str) -> bool:

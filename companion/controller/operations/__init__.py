@@ -3,6 +3,16 @@
 Importing a module here enters its operations in the table.
 """
 
-from companion.controller.operations import history, lifetime, reviewer, settings, status, switches
+from companion.controller.operations import (
+    badge,
+    council,
+    history,
+    lifetime,
+    reviewer,
+    settings,
+    status,
+    switches,
+    window,
+)
 
-__all__ = ["history", "lifetime", "reviewer", "settings", "status", "switches"]
+__all__ = ["badge", "council", "history", "lifetime", "reviewer", "settings", "status", "switches", "window"]

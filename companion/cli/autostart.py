@@ -1,0 +1,6 @@
+"""`autostart`."""
+
+
+def autostart() -> None:
+    """Start at login."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`panel`."""
+
+
+def panel() -> None:
+    """Open the settings window."""
+    raise NotImplementedError
