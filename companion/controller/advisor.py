@@ -26,6 +26,7 @@ class Advisor:
         self.read_only = read_only
         self.listeners: list[Callable[[], None]] = []
         self.configuration = Configuration()
+        self.configuration.listeners.append(self.changed)
         self.state_dir = paths.state_dir(self.configuration.effective().settings.state_dir)
         self.store = Store(self.state_dir, read_only=read_only)
         self.sessions = Sessions(self.store, self.changed)
@@ -38,6 +39,7 @@ class Advisor:
         self.hooks_fired: dict[str, dict[str, float]] = self.store.ledger.flag("hooks_fired", {})
         self.is_resident = False  # it stays even when idle
         self.is_needed = False  # a hook or a window has used it, so it outlasts the command that started it
+        self.idle_ticks = 0  # not seconds, so that neither sleep nor a change of the clock looks like idleness
         self.stopping = asyncio.Event()
         self.tasks: set[asyncio.Task[None]] = set()
         self.operations_running = 0

@@ -1,7 +1,7 @@
 """The settings, providers and redaction in effect, following their files as those change."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,7 @@ class Configuration:
     def __init__(self) -> None:
         self._env = dict(os.environ)
         self.path = paths.settings_file()
+        self.listeners: list[Callable[[], None]] = []  # told when the file has changed
         self._stamps: Stamps = ()
         self._last_good: Layered | None = None
         self._fault: Problem | None = None
@@ -87,7 +88,7 @@ class Configuration:
 
     def effective(self, session_env: Mapping[str, str] | None = None) -> Effective:
         """What holds now for a session with this environment. Cheap enough for every event."""
-        self._follow_file()
+        self.follow_file()
         key = frozenset((session_env or {}).items())
         stamps, known = self._cache.get(key, ((), None))
         if known and stamps == _stamps(known.catalogue.files):
@@ -100,7 +101,7 @@ class Configuration:
 
     def saved(self) -> Settings:
         """The file's own settings, with no environment over them."""
-        self._follow_file()
+        self.follow_file()
         return (self._last_good or Layered()).settings
 
     def save(self, changes: Mapping[str, Any]) -> None:
@@ -108,8 +109,9 @@ class Configuration:
         values = layers.merge(read_json_object(self.path), changes)
         layers.overlay(Layered(), values, "file")
         write_json(self.path, {key: value for key, value in values.items() if key not in _RETIRED_KEYS})
+        self.follow_file()
 
-    def _follow_file(self) -> None:
+    def follow_file(self) -> None:
         stamps = _stamps([self.path])
         if stamps == self._stamps:
             return
@@ -119,6 +121,8 @@ class Configuration:
             self._last_good = self._read_file()
         except UserError as error:
             self._fault = error.problem
+        for listener in self.listeners:
+            listener()
 
     def _read_file(self) -> Layered:
         values = read_json_object(self.path)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from companion import __version__
-from companion.controller import logs, panel
+from companion.controller import logs, panel, registration
 from companion.controller.advisor import Advisor
 from companion.controller.hooks import Hooks
 from companion.controller.operations import table
@@ -30,8 +30,6 @@ class Service:
         self.advisor.is_resident = is_resident
         self._hooks = Hooks(self.advisor)
         self._server = Server(self._on_hook, self._on_call)
-        # Counted in ticks, so that neither sleep nor a change of the clock looks like idleness.
-        self._idle_ticks = 0
 
     async def run(self, on_ready: Callable[[Advisor], None]) -> None:
         advisor = self.advisor
@@ -50,16 +48,17 @@ class Service:
             log.info("Controller %s started", __version__)
             advisor.in_background(self._keep_house())
             advisor.in_background(self._stop_on_request())
+            advisor.in_background(registration.follow(advisor))
             on_ready(advisor)
             await advisor.stopping.wait()
         log.info("Controller stopped")
 
     async def _on_hook(self, request: HookRequest, channel: HookChannel) -> None:
-        self._idle_ticks = 0
+        self.advisor.idle_ticks = 0
         await self._hooks.answer(request, channel)
 
     async def _on_call(self, request: dict[str, Any], channel: CallChannel) -> dict[str, Any]:
-        self._idle_ticks = 0
+        self.advisor.idle_ticks = 0
         await self._hooks.replay()
         caller = table.Caller(self.advisor, request["locale"], request["env"], channel.progress, channel.closed)
         return await table.call(caller, "socket", request["operation"], request["arguments"])
@@ -70,13 +69,14 @@ class Service:
 
     async def _keep_house(self) -> None:
         advisor, tick = self.advisor, 0
-        while self._claim.is_intact() and self._idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
+        while self._claim.is_intact() and advisor.idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
+            advisor.configuration.follow_file()
             await self._hooks.replay()
             if tick % _PRUNE_EVERY_TICKS == 0:
                 self._guarded(self._prune)
             await asyncio.sleep(_TICK_SECONDS)
             tick += 1
-            self._idle_ticks = 0 if advisor.is_resident or advisor.is_busy else self._idle_ticks + 1
+            advisor.idle_ticks = 0 if advisor.is_resident or advisor.is_busy else advisor.idle_ticks + 1
         advisor.stopping.set()
 
     def _count_interrupted(self) -> None:

@@ -124,7 +124,6 @@ async def setup(caller: Caller, arguments: Choice) -> ProbeView:
         wanted = _chosen(effective, arguments)
         changes = {"model": wanted.model}
     caller.advisor.configuration.save(changes)
-    caller.advisor.changed()
     effective = caller.effective()
     view = await _probe(caller, wanted, effective, 1)
     overruled = [] if effective.target() == wanted else [_ENVIRONMENT_WINS]
