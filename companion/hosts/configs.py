@@ -8,6 +8,8 @@ from typing import Any
 from companion.core.messages import Message
 from companion.system.files import read_json_object, unusable_file, write_atomic, write_json
 
+Table = MutableMapping[str, Any]
+
 _WRONG_TYPE = Message("`{key}` holds the wrong kind of value", "`{key}` 的值类型不对")
 
 
@@ -61,7 +63,7 @@ class Config:
                 write_atomic(self.path.with_name(f"{self.path.name}.advisor-backup"), self.path.read_bytes())
             self._write()
 
-    def _read(self) -> MutableMapping[str, Any]:
+    def _read(self) -> Table:
         return read_json_object(self.path)
 
     def _write(self) -> None:

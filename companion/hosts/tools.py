@@ -32,7 +32,7 @@ def tool_call(
     """`result` is the text that the agent saw, or the structured response that a hook gets."""
     given = fields(arguments)
     failed = failed or flag(first(fields(result), "isError", "is_error"))
-    call = ToolCall(tool=name, kind=_KINDS.get(name, "other"), exit_code=exit_code, failed=failed)
+    call = ToolCall(tool=name, kind=_kind(name, given), exit_code=exit_code, failed=failed)
     if call.kind == "shell":
         call = _shell(call, given, result)
     elif call.kind == "edit":
@@ -46,6 +46,13 @@ def tool_call(
         report = words(fields(result).get("content")) if call.kind == "agent" else ""
         call = call.but(arguments=compact(given), output=report or readable(result), background=detached and not failed)
     return call.but(failed=True) if call.exit_code else call
+
+
+def _kind(name: str, given: Fields) -> ToolKind:
+    # Claude Code loads its todo tools on demand, so a guard that refused the loading would lock them out.
+    if name == "ToolSearch" and any(tool in text(given.get("query")) for tool in _TOOLS["todo"].split()):
+        return "todo"
+    return _KINDS.get(name, "other")
 
 
 def _shell(call: ToolCall, given: Fields, result: object) -> ToolCall:

@@ -18,7 +18,6 @@ from companion.providers.stream import BodyReader, decode_objects
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
-CHUNK_BYTES = 8 * 2**10  # parsed without a break, so this bounds how long a hook can be kept waiting
 CONNECT_SECONDS = 15
 
 _TOO_LARGE = Message("it sent more than 16 MB", "返回内容超过 16 MB")
@@ -106,16 +105,16 @@ def _proxy(provider: Provider) -> str | None:
 async def _objects(provider: Provider, response: aiohttp.ClientResponse) -> AsyncGenerator[Json]:
     reader, size, found = BodyReader(), 0, False
     while not reader.done:
-        chunk = await response.content.read(CHUNK_BYTES)
+        chunk = await response.content.readany()
         size += len(chunk)
         if size > MAX_RESPONSE_BYTES:
             raise failure(provider, "server", _TOO_LARGE)
         for value in reader.feed(chunk):
             found = True
             yield value
+            await asyncio.sleep(0)  # a read of buffered data gives neither hooks nor the deadline a turn
         if not chunk:
             break
-        await asyncio.sleep(0)  # a read of buffered data does not yield to the loop
     if not found and not reader.done and reader.is_stream is not None:
         raise failure(provider, "server", _NOT_JSON)
 

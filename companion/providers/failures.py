@@ -143,4 +143,5 @@ def _without_secrets(provider: Provider, text: str) -> str:
     """Servers echo the key that they reject."""
     for secret in sorted(provider.secrets, key=len, reverse=True):
         text = text.replace(secret, "…")
-    return re.sub(rf"(?<!\w){re.escape(provider.api_key)}(?!\w)", "…", text[:_DETAIL_CHARS])  # a short key too
+    short_key_or_login = rf"(?<!\w){re.escape(provider.api_key)}(?!\w)|(?<=://)[^/@\s]++(?=@)"
+    return re.sub(short_key_or_login, "…", text[:_DETAIL_CHARS])

@@ -60,7 +60,9 @@ def tidy(completion: Completion, sent: Json) -> Completion:
         cached=completion.usage.cached,
     )
     reasoning = "\n".join(filter(None, (completion.reasoning, thoughts)))
-    return completion.but(text=text, reasoning=reasoning, tool_calls=calls, usage=usage)
+    # llama-server calls a response complete even when it ran into the limit.
+    cut_off = completion.cut_off or completion.usage.output == sent.get("max_output_tokens")
+    return completion.but(text=text, reasoning=reasoning, tool_calls=calls, usage=usage, cut_off=cut_off)
 
 
 def _estimate(*texts: str) -> int:

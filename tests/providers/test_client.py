@@ -190,6 +190,12 @@ async def test_an_endless_answer_is_cut_at_the_size_limit(client, model, opening
     assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize("body", [lambda: itertools.repeat(events({}) * 5000), lambda: b"{}" * 4_000_000])
+async def test_a_flood_of_events_does_not_outlast_the_deadline(client, model, protocol, body):
+    model.script(Reply(raw=body()))
+    assert (await failure(client, target(model, protocol), seconds=0.3)).reason == "llm_timeout"
+
+
 async def test_an_endless_error_is_not_read_to_its_end(client, model):
     model.script(Reply(status=400, raw=itertools.repeat(b"x" * 65536)))
     assert (await failure(client, target(model))).reason == "llm_http_400"

@@ -71,6 +71,13 @@ async def test_a_socks_proxy_is_refused_not_bypassed(client, model, other):
     assert model.requests == []
 
 
+async def test_a_failing_proxy_does_not_give_its_password_away(client, model, other):
+    proxy = other.origin.replace("://", "://me:hunter2@")  # it answers CONNECT with 501
+    where = target(model, base_url=model.url.replace("http", "https"), network=Network(proxy))
+    error = await failure(client, where, calls=1)
+    assert (error.cause, "501" in error.message.en, "hunter2" in str(error.message)) == ("network", True, False)
+
+
 async def test_a_dropped_connection_is_retried(client, model):
     model.script(Reply(raw=b"{", headers={"Content-Length": "999"}), "ok")
     assert (await call(client, target(model))).text == "ok"

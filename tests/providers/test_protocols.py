@@ -32,6 +32,11 @@ async def test_a_cut_is_noticed(client, model, protocol, stream):
     assert (await call(client, target(model, protocol))).cut_off
 
 
+async def test_a_response_that_fills_its_limit_is_cut_whatever_it_says(client, model):
+    model.script(Reply("Half a", usage=(100, REQUEST.max_tokens)))
+    assert (await call(client, target(model, "responses"))).cut_off
+
+
 async def test_think_tags_are_stripped_after_joining_the_chunks(client, model, protocol):
     model.script(Reply("<think>private</think>Public.", stream=True))
     completion = await call(client, target(model, protocol))

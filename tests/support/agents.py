@@ -49,7 +49,7 @@ class Agent:
         path = os.pathsep.join([user.env["PATH"], str(Path(program("node")).parent)])
         self.env = user.env | {"PATH": path} | (env or {})
 
-    def run(self, prompt, *steps, options=()):
+    def run(self, prompt, *steps, resume=None, options=()):
         """Each step is a reply of the agent's model, as `ScriptedModel` takes them. After the last it says "Done."."""
         script, requests = deque(steps), []
 
@@ -62,7 +62,7 @@ class Agent:
 
         with ScriptedModel() as model:
             model.default = play
-            arguments, env = self.headless(model, prompt, list(options))
+            arguments, env = self.headless(model, prompt, [*options, *([self.resume, resume] if resume else [])])
             output = self.command(*arguments, env=env, model=model)
         return Run(requests, self.session_id(output), output)
 
@@ -88,6 +88,7 @@ class Agent:
 
 class ClaudeCode(Agent):
     name = "claude-code"
+    resume = "--resume"
     package = ("@anthropic-ai/claude-code", "2.1.358", "claude")
     quiet = (
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
@@ -110,6 +111,7 @@ class ClaudeCode(Agent):
 
 class Codex(Agent):
     name = "codex"
+    resume = "resume"
     package = ("@openai/codex", "0.177.3", "codex")
     trusts_hooks = True  # stands in for the user's approval, which only the interactive client asks for
 

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Set
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from pydantic import Field, NonNegativeInt, OnErrorOmit
@@ -102,10 +103,19 @@ class _Event(_Message):
     delta: _Block | None = None
 
 
+@dataclass
+class _Draft:
+    first: _Block
+    growing: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def block(self) -> _Block:
+        return self.first.but(**{name: "".join(pieces) for name, pieces in self.growing.items()})
+
+
 class _Answer:
     def __init__(self) -> None:
         self.over = False
-        self._pieces: dict[int, list[_Block]] = defaultdict(list)
+        self._drafts: dict[int, _Draft] = {}
         self._streamed = False
         self._stop = ""
         self._usage = _Usage()
@@ -119,13 +129,18 @@ class _Answer:
             self._usage = self._usage.but(**message.usage.model_dump(exclude_defaults=True))
         whole = (_Block(text=message.content),) if isinstance(message.content, str) else message.content
         for index, block in enumerate(whole):
-            self._pieces[index].append(block)
+            self._take(index, block)
         if read.type.startswith("content_block") and (piece := read.content_block or read.delta):
             self._streamed = True
-            self._pieces[read.index].append(piece)
+            self._take(read.index, piece)
+
+    def _take(self, index: int, piece: _Block) -> None:
+        draft = self._drafts.setdefault(index, _Draft(piece))
+        for name in ("text", "thinking", "signature", "partial_json"):
+            draft.growing[name].append(getattr(piece, name))
 
     def completion(self) -> Completion:
-        blocks, usage = [_joined(pieces) for pieces in self._pieces.values()], self._usage
+        blocks, usage = [draft.block() for draft in self._drafts.values()], self._usage
         return Completion(
             text="".join(block.text for block in blocks),
             reasoning="".join(block.thinking for block in blocks),
@@ -138,11 +153,6 @@ class _Answer:
                 cached=usage.cache_read_input_tokens,
             ),
         )
-
-
-def _joined(pieces: list[_Block]) -> _Block:
-    growing = ("text", "thinking", "signature", "partial_json")
-    return pieces[0].but(**{name: "".join(getattr(piece, name) for piece in pieces) for name in growing})
 
 
 answer = _Answer
