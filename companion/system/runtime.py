@@ -13,6 +13,9 @@ import companion
 from companion.system import environments
 
 COMMAND = "zcode-advisor"
+APP_NAME = "ZCode Advisor"
+
+_EXE = ".exe" if sys.platform == "win32" else ""
 
 
 def bundle_dir() -> Path | None:
@@ -32,12 +35,21 @@ def hook_interpreter(*, windowless: bool = False) -> Path:
 
 def own_command() -> list[str]:
     """This program, ready for command-line arguments. Call `environments.make_lasting` before recording it."""
-    return [sys.executable] if bundle_dir() else _module_command("companion")
+    return [str(_frozen_program(COMMAND))] if bundle_dir() else _module_command("companion")
+
+
+def launcher_command() -> list[str]:
+    """As `own_command`, but it opens no console: for shortcuts, autostart and windows."""
+    if bundle_dir():
+        return [str(_frozen_program(COMMAND if sys.platform == "linux" else APP_NAME))]
+    interpreter, *arguments = own_command()
+    windowless = Path(interpreter).with_name("pythonw.exe")
+    return [str(windowless) if windowless.exists() else interpreter, *arguments]
 
 
 def controller_command() -> list[str]:
     """`serve --on-demand`; where possible without loading the command line, which the controller would carry about."""
-    return [sys.executable, "serve", "--on-demand"] if bundle_dir() else _module_command("companion.controller")
+    return [*own_command(), "serve", "--on-demand"] if bundle_dir() else _module_command("companion.controller")
 
 
 def version_file() -> Path | None:
@@ -47,11 +59,16 @@ def version_file() -> Path | None:
 
 def shown_command() -> str:
     """What the user types to run this program."""
-    script = Path(sys.executable) if bundle_dir() else _installed_script()
+    script = _frozen_program(COMMAND) if bundle_dir() else _installed_script()
     if script is None:
         return _quote(own_command())
     found = shutil.which(COMMAND, path=_shell_path())
     return COMMAND if found and _is_same_program(Path(found), script) else _quote([str(script)])
+
+
+def _frozen_program(name: str) -> Path:
+    """A frozen app's two executables lie side by side, and either may be the one that runs."""
+    return Path(sys.executable).with_name(name + _EXE)
 
 
 def _module_command(module: str) -> list[str]:
@@ -68,7 +85,7 @@ def _installed_script() -> Path | None:
     if environments.is_temporary(Path(sys.prefix)):
         return None
     scheme = sysconfig.get_preferred_scheme("user" if _is_user_install() else "prefix")
-    script = Path(sysconfig.get_path("scripts", scheme), COMMAND + (".exe" if sys.platform == "win32" else ""))
+    script = Path(sysconfig.get_path("scripts", scheme), COMMAND + _EXE)
     return script if script.exists() else None
 
 

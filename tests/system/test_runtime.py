@@ -38,12 +38,15 @@ def test_short_name_is_shown_only_if_the_shell_would_find_this_install(user, mon
     assert shlex.split(runtime.shown_command()) == ["zcode-advisor" if is_short else str(SCRIPT)]
 
 
-def test_frozen_app_starts_itself(monkeypatch, tmp_path):
+@pytest.mark.parametrize(("system", "launcher"), [("linux", "zcode-advisor"), ("darwin", "ZCode Advisor")])
+@pytest.mark.parametrize("running", ["zcode-advisor", "ZCode Advisor"])
+def test_frozen_app_names_the_same_programs_whichever_runs(monkeypatch, tmp_path, system, launcher, running):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "_MEIPASS", str(tmp_path), raising=False)
-    assert runtime.own_command() == [sys.executable]
-    assert runtime.controller_command() == [sys.executable, "serve", "--on-demand"]
-    assert runtime.version_file() is None
+    monkeypatch.setattr(sys, "executable", str(tmp_path / running))
+    monkeypatch.setattr(sys, "platform", system)
+    assert runtime.controller_command() == [str(tmp_path / "zcode-advisor"), "serve", "--on-demand"]
+    assert runtime.launcher_command() == [str(tmp_path / launcher)]
 
 
 @pytest.mark.parametrize(("tagged", "expected"), [("uv", True), ("uv/archive/venv", False)])
