@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.user import User
 
-pytest_plugins = ["tests.support.policy"]
+pytest_plugins = ["tests.support.policy", "tests.support.advised"]
 
 
 @pytest.fixture(autouse=True)

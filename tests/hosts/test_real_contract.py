@@ -1,4 +1,4 @@
-"""Install, parsing and history against the real Claude Code and Codex, with a listener where the controller would be."""
+"""Install, parsing and history against the real Claude Code and Codex, with a listener as the controller."""
 
 import asyncio
 import re
