@@ -72,7 +72,7 @@ class PluginHost(ABC):
         configs = self._register(strict_guard)
         was_deployed = self.name in deploy.installed_hosts()
         try:
-            with _writing():
+            with writing():
                 deploy.deploy(self.name)
                 for folder, files in folders.items():
                     fill_folder(folder, files)
@@ -89,7 +89,7 @@ class PluginHost(ABC):
     def uninstall(self) -> list[Message]:
         configs = self._unregister()
         was_there = self.folder.exists() or any(config.is_changed for config in configs)
-        with _writing():
+        with writing():
             for config in configs:
                 config.save()
             self._remove_files()
@@ -141,7 +141,7 @@ class PluginHost(ABC):
 
 
 @contextlib.contextmanager
-def _writing() -> Iterator[None]:
+def writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:

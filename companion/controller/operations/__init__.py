@@ -7,6 +7,7 @@ from companion.controller.operations import (
     badge,
     council,
     history,
+    installation,
     lifetime,
     reviewer,
     settings,
@@ -15,4 +16,15 @@ from companion.controller.operations import (
     window,
 )
 
-__all__ = ["badge", "council", "history", "lifetime", "reviewer", "settings", "status", "switches", "window"]
+__all__ = [
+    "badge",
+    "council",
+    "history",
+    "installation",
+    "lifetime",
+    "reviewer",
+    "settings",
+    "status",
+    "switches",
+    "window",
+]
