@@ -10,7 +10,8 @@ from companion.controller.budget import Budget
 from companion.controller.configuration import Configuration
 from companion.controller.reviews import Reviews
 from companion.controller.sessions import Sessions
-from companion.core.messages import Problem
+from companion.core.messages import Message, Problem
+from companion.desktop.windows import Panel
 from companion.providers.client import ModelClient
 from companion.store.database import is_damage
 from companion.store.store import Store
@@ -35,6 +36,7 @@ class Advisor:
         self.reviews = Reviews(self.configuration, self.store, self.sessions, self.budget, self.client, self.changed)
 
         self.url: str | None = None  # of the panel API
+        self.panel = Panel()
         self.problems: dict[str, Problem] = {}  # of the controller itself, each under the part that has it
         self.hooks_fired: dict[str, dict[str, float]] = self.store.ledger.flag("hooks_fired", {})
         self.is_resident = False  # it stays even when idle
@@ -43,6 +45,7 @@ class Advisor:
         self.stopping = asyncio.Event()
         self.tasks: set[asyncio.Task[None]] = set()
         self.operations_running = 0
+        self.councils: dict[str, Callable[[Message], None]] = {}  # those that run, each with what cancels it
 
     @property
     def is_busy(self) -> bool:

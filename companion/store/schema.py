@@ -44,7 +44,9 @@ MIGRATIONS = (
         id TEXT PRIMARY KEY,
         session_id TEXT NOT NULL,
         at REAL NOT NULL,
-        record TEXT NOT NULL
+        summary TEXT NOT NULL,
+        checksum TEXT NOT NULL,
+        record BLOB NOT NULL
     );
 
     -- All that stays of an erased session: that its past must not be read back from the host, and its switch.

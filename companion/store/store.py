@@ -4,6 +4,7 @@ import time
 from datetime import date
 from pathlib import Path
 
+from companion.store.councils import Councils
 from companion.store.database import MAX_BYTES, Database
 from companion.store.journal import Journal
 from companion.store.ledger import Ledger
@@ -24,6 +25,7 @@ class Store:
         self.journal = Journal(self.database)
         self.notes = Notes(self.database)
         self.ledger = Ledger(self.database)
+        self.councils = Councils(self.database)
 
     def prune(self, retention_days: int) -> list[str]:
         """Delete what is past its time, and return the sessions that went."""
@@ -38,6 +40,7 @@ class Store:
             for table, kept in _KEPT_ROWS.items():
                 newest = f"SELECT rowid FROM {table} ORDER BY rowid DESC LIMIT ?"
                 self.database.execute(f"DELETE FROM {table} WHERE rowid NOT IN ({newest})", kept)
+        self.councils.trim()
         return [record.id for record in gone]
 
     def trim(self) -> None:
@@ -59,6 +62,7 @@ class Store:
             if session_id is None:
                 self.database.execute("DELETE FROM days WHERE day != ?", date.today().isoformat())
                 self.ledger.set_flag("dropped", {})
+        self.councils.trim()
         self.database.scrub()
 
     def _count(self, table: str) -> int:
