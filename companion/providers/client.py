@@ -38,6 +38,7 @@ class Tries:
     on_usage: Callable[[Usage], None] | None = None
     ignore_pause: bool = False
     used: int = field(default=0, init=False)
+    last_error: ModelError | None = field(default=None, init=False)
     _started: float = field(default_factory=time.monotonic, init=False)
 
     @property
@@ -102,6 +103,7 @@ class ModelClient:
             try:
                 return await self._call(target.provider, body, tries)
             except ModelError as error:
+                tries.last_error = error
                 known |= quirks.called_for(error, body)
                 adapted = wire.request_body(target, request, known) != body
                 if not adapted and request.tools and quirks.refuses_tools(error):
