@@ -1,0 +1,22 @@
+"""Whether this process can put a window on a screen."""
+
+import os
+import sys
+
+
+def has_screen() -> bool:
+    """GTK crashes where there is none, and a text browser would wait for keys that never come."""
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def has_web_view() -> bool:
+    """Loads the system's web view, so only a window's own process may ask."""
+    if not has_screen():
+        return False
+    from webview.guilib import initialize
+
+    try:
+        # Without WebView2, Windows offers Internet Explorer's engine, which can't run our pages.
+        return bool(initialize().renderer != "mshtml")
+    except Exception:  # each toolkit fails in its own way
+        return False
