@@ -5,16 +5,16 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from companion.system.relay import launch
-from companion.system.runtime import bundle_dir
 
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_LEAVING_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -62,31 +62,45 @@ def clean_environment() -> dict[str, str]:
 
 
 def inherited_environment() -> dict[str, str]:
-    """The user's environment for another program, without what a frozen app added for its own libraries."""
-    env = dict(os.environ)
-    if (bundle := bundle_dir()) is None:
-        return env
-    for name in _SEARCH_PATHS:
-        env.pop(f"{name}_ORIG", None)
-        entries = env.pop(name, "").split(os.pathsep)
+    """The user's environment, for another program."""
+    return dict(os.environ)
+
+
+def keep_libraries_from_children(bundle: Path) -> None:
+    """For a frozen app, as it starts: what it was given to find its own libraries would make other programs load them."""
+    for name in _SEARCH_PATHS:  # the loader has read them by now
+        os.environ.pop(f"{name}_ORIG", None)
+        entries = os.environ.pop(name, "").split(os.pathsep)
         if kept := [entry for entry in entries if entry and not Path(entry).is_relative_to(bundle)]:
-            env[name] = os.pathsep.join(kept)
-    return {name: value for name, value in env.items() if not name.startswith("_PYI_")}
+            os.environ[name] = os.pathsep.join(kept)
+    for name in [name for name in os.environ if name.startswith("_PYI_")]:
+        del os.environ[name]
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.kernel32.SetDllDirectoryW(None)  # children inherit this setting, but not the next
+        os.add_dll_directory(str(bundle))
 
 
 def spawn_detached(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     """Start a process in the home folder that outlives this one, holds none of its streams, and shows no console."""
-    with _system_libraries():
-        return launch.spawn_detached(argv, env, str(Path.home()))
+    return launch.spawn_detached(argv, env, str(Path.home()))
 
 
-@contextlib.contextmanager
-def _system_libraries() -> Iterator[None]:
-    """On Windows a frozen app's library folder is a property of the process, which children inherit."""
-    with contextlib.ExitStack() as stack:
-        if sys.platform == "win32" and (bundle := bundle_dir()):
-            import ctypes
+def others_running(programs: Collection[Path]) -> list[psutil.Process]:
+    """Every process but this one that runs one of these executables."""
+    wanted = {program.resolve() for program in programs}
+    names = {program.name for program in wanted}  # compared first: resolving a stranger's path may reach the network
+    found = ((process, Path(process.info["exe"] or "")) for process in psutil.process_iter(["exe"]))
+    return [
+        process for process, exe in found if exe.name in names and exe.resolve() in wanted and process.pid != os.getpid()
+    ]
 
-            ctypes.windll.kernel32.SetDllDirectoryW(None)
-            stack.callback(ctypes.windll.kernel32.SetDllDirectoryW, str(bundle))
-        yield
+
+def end(processes: Sequence[psutil.Process]) -> None:
+    """Ask them to leave, and kill those that don't."""
+    for request in (psutil.Process.terminate, psutil.Process.kill):
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                request(process)
+        _, processes = psutil.wait_procs(processes, timeout=_LEAVING_SECONDS)

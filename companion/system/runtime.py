@@ -10,7 +10,7 @@ import sysconfig
 from pathlib import Path
 
 import companion
-from companion.system import environments
+from companion.system import environments, interpreter
 
 COMMAND = "zcode-advisor"
 APP_NAME = "ZCode Advisor"
@@ -25,12 +25,12 @@ def bundle_dir() -> Path | None:
 
 def hook_interpreter(*, windowless: bool = False) -> Path:
     """The base interpreter: it outlasts any environment, and on Windows starts without a launcher in between."""
+    name = interpreter.program_name(windowless=windowless)
+    if bundle_dir():
+        return interpreter.copy_dir() / name
     base = Path(vars(sys)["_base_executable"])
-    if sys.platform == "win32":
-        wanted = base.with_name("pythonw.exe" if windowless else "python.exe")
-        return wanted if wanted.exists() else base
-    unversioned = base.with_name("python3")  # still there after the next minor version
-    return unversioned if unversioned.exists() and unversioned.samefile(base) else base
+    wanted = base.with_name(name)  # without a version, so still there after the next minor one
+    return wanted if wanted.exists() and (sys.platform == "win32" or wanted.samefile(base)) else base
 
 
 def own_command() -> list[str]:
@@ -42,9 +42,9 @@ def launcher_command() -> list[str]:
     """As `own_command`, but it opens no console: for shortcuts, autostart and windows."""
     if bundle_dir():
         return [str(_frozen_program(COMMAND if sys.platform == "linux" else APP_NAME))]
-    interpreter, *arguments = own_command()
-    windowless = Path(interpreter).with_name("pythonw.exe")
-    return [str(windowless) if windowless.exists() else interpreter, *arguments]
+    python, *arguments = own_command()
+    windowless = Path(python).with_name("pythonw.exe")
+    return [str(windowless) if windowless.exists() else python, *arguments]
 
 
 def controller_command() -> list[str]:
@@ -52,9 +52,9 @@ def controller_command() -> list[str]:
     return [*own_command(), "serve", "--on-demand"] if bundle_dir() else _module_command("companion.controller")
 
 
-def version_file() -> Path | None:
-    """The file that states the version of what `controller_command` starts. A frozen app has none."""
-    return None if bundle_dir() else environments.lasting_path(Path(companion.__file__))
+def version_file() -> Path:
+    """The file that states the version of what `controller_command` starts. A frozen app carries it as data."""
+    return environments.lasting_path(Path(companion.__file__))
 
 
 def shown_command() -> str:

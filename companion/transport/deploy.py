@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from companion import __version__
-from companion.system import environments, paths, relay, runtime
+from companion.system import environments, interpreter, paths, relay, runtime
 from companion.system.files import private_dir, write_atomic
 
 # One line with nothing that a shell expands. The exception hook turns a missing or damaged relay into a silent exit 0.
@@ -16,8 +16,8 @@ STUB = "import sys;sys.excepthook=lambda a,b,c:sys.exit();sys.path.append(sys.ar
 
 def hook_command(host: str, event: str) -> list[str]:
     # ZCode has no console for a hook to share. The others do, and PowerShell would not wait for a windowless program.
-    interpreter = runtime.hook_interpreter(windowless=host == "zcode")
-    return [str(interpreter), "-I", "-S", "-c", STUB, str(paths.advisor_home()), host, event]
+    python = runtime.hook_interpreter(windowless=host == "zcode")
+    return [str(python), "-I", "-S", "-c", STUB, str(paths.advisor_home()), host, event]
 
 
 def deploy(host: str) -> None:
@@ -46,7 +46,9 @@ def installed_hosts() -> list[str]:
 
 
 def is_current() -> bool:
-    """Whether the deployed relay and launch command are this program's."""
+    """Whether the deployed relay, its interpreter and the launch command are this program's."""
+    if (bundle := runtime.bundle_dir()) and not interpreter.is_copied(bundle):
+        return False
     return all(_holds(path, content) for path, content in _files().items())
 
 
@@ -72,6 +74,8 @@ def version_on_disk(launch: relay.launch.Launch) -> str:
 
 
 def _write_relay() -> None:
+    if bundle := runtime.bundle_dir():
+        interpreter.copy_out(bundle)
     for path, content in _files().items():
         if not _holds(path, content):
             write_atomic(path, content)
@@ -91,7 +95,7 @@ def _holds(path: Path, content: bytes) -> bool:
 
 
 def _own_launch() -> relay.launch.Launch:
-    return relay.launch.Launch(__version__, str(runtime.version_file() or ""), runtime.controller_command())
+    return relay.launch.Launch(__version__, str(runtime.version_file()), runtime.controller_command())
 
 
 def _relay_dir() -> Path:

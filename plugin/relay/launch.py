@@ -53,7 +53,7 @@ class Launch(NamedTuple):
     """The installed program, as recorded beside the relay."""
 
     version: str
-    version_file: str  # the package's `__init__.py`, which an upgrade in place rewrites; empty for a frozen app
+    version_file: str  # the package's `__init__.py`, which an upgrade in place rewrites
     argv: list[str]
 
     @classmethod
@@ -66,7 +66,7 @@ class Launch(NamedTuple):
 
     def is_runnable(self) -> bool:
         """False once the app is in the Trash, or the package is uninstalled."""
-        return all(os.path.exists(path) for path in (self.argv[0], self.version_file) if path)
+        return all(os.path.exists(path) for path in (self.argv[0], self.version_file))
 
 
 class Starts:

@@ -36,9 +36,8 @@ def test_children_of_a_frozen_app_lose_its_library_paths(monkeypatch, tmp_path):
     monkeypatch.setenv("LD_LIBRARY_PATH_ORIG", "/opt/lib")
     monkeypatch.setenv("DYLD_LIBRARY_PATH", str(tmp_path / "lib"))
     monkeypatch.setenv("_PYI_ARCHIVE_FILE", "app")
-    assert processes.inherited_environment() == os.environ
-    monkeypatch.setattr(sys, "frozen", True, raising=False)
-    monkeypatch.setattr(sys, "_MEIPASS", str(tmp_path), raising=False)
+    path = os.environ["PATH"]
+    processes.keep_libraries_from_children(tmp_path)
     env = processes.inherited_environment()
     assert {name: env[name] for name in env if "LIBRARY" in name or "PYI" in name} == {"LD_LIBRARY_PATH": "/opt/lib"}
-    assert env["PATH"] == os.environ["PATH"]
+    assert env["PATH"] == path
