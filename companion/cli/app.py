@@ -39,6 +39,7 @@ for command in (
     council.council,
     council.ask,
     autostart.autostart,
+    autostart.shortcut,
 ):
     app.command()(command)
 

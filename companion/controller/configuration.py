@@ -21,7 +21,7 @@ from companion.system.language import system_locale
 
 _URL, _KEY, _PROTOCOL = (layers.ENV_PREFIX + name for name in ("BASE_URL", "API_KEY", "PROTOCOL"))
 # The JavaScript product once kept an endpoint and its key in the file.
-_RETIRED_KEYS = ("apiKey", "baseUrl", "apiSource", "zcodeModel")
+RETIRED_KEYS = ("apiKey", "baseUrl", "apiSource", "zcodeModel")
 _CACHED_ENVIRONMENTS = 64
 
 _BAD_PATTERN = Message(
@@ -108,7 +108,7 @@ class Configuration:
         """Change these keys and keep all others, known or not. A broken file is not overwritten."""
         values = layers.merge(read_json_object(self.path), changes)
         layers.overlay(Layered(), values, "file")
-        write_json(self.path, {key: value for key, value in values.items() if key not in _RETIRED_KEYS})
+        write_json(self.path, {key: value for key, value in values.items() if key not in RETIRED_KEYS})
         self.follow_file()
 
     def follow_file(self) -> None:

@@ -1,12 +1,19 @@
-"""Keeping the installed plugins in step with this version and with the settings."""
+"""Keeping the installed plugins in step with this copy of the program and with the settings."""
 
 import asyncio
 import logging
 
+from companion import __version__
+from companion.controller import startup
 from companion.controller.advisor import Advisor
-from companion.core.messages import UserError
+from companion.core.messages import Message, Problem, UserError
+from companion.hosts.base import Host
 from companion.hosts.registry import HOSTS
-from companion.transport.deploy import installed_hosts
+from companion.system import environments, location, moved_folders, runtime
+from companion.transport import client, deploy
+from companion.transport.versions import is_newer
+
+_HOME_VARIABLES = {"claude-code": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 
 log = logging.getLogger(__name__)
 
@@ -22,15 +29,51 @@ async def follow(advisor: Advisor) -> None:
     while True:
         if is_strict() != written_for and not advisor.configuration.effective().blocker:
             written_for = is_strict()
-            await asyncio.to_thread(_rewrite_outdated, written_for)
+            for problem in await asyncio.to_thread(_rewrite_outdated, written_for):
+                log.warning("A plugin stays outdated: %s", problem.message.en)
         await changed.wait()
         changed.clear()
 
 
-def _rewrite_outdated(strict_guard: bool) -> None:
-    for name in installed_hosts():
+def register(host: Host | None, *, strict_guard: bool) -> tuple[list[Message], list[Problem]]:
+    """Install for `host`, if given, and point all that is registered at this copy. Not for the controller to call.
+
+    Returns what the host has to say, and what could not be repaired.
+    """
+    location.require_settled()
+    previous = deploy.deployed_launch()
+    said = host.install(strict_guard=strict_guard) if host else []
+    if host and host.name in _HOME_VARIABLES:
+        moved_folders.remember(_HOME_VARIABLES[host.name])
+    if _is_superseded():
+        return said, []
+    environments.make_lasting()
+    problems = _rewrite_outdated(strict_guard)
+    try:
+        startup.repoint(shortcuts_too=previous is None or previous.argv != runtime.controller_command())
+    except UserError as error:
+        problems.append(error.problem)
+    if previous and not previous.is_runnable():
+        client.stop_controller()  # it can no longer load its modules or open a window
+    return said, problems
+
+
+def _rewrite_outdated(strict_guard: bool) -> list[Problem]:
+    if location.is_passing(location.anchor()) or _is_superseded():
+        return []
+    moved_folders.recall()
+    problems = []
+    for host in filter(None, map(HOSTS.get, deploy.installed_hosts())):
         try:
-            if name in HOSTS and HOSTS[name].registration(strict_guard=strict_guard) == "outdated":
-                HOSTS[name].install(strict_guard=strict_guard)
-        except (UserError, OSError) as error:
-            log.warning("The plugin for %s stays outdated: %s", name, error)
+            # A disabled plugin stays so, but must work when it is enabled again.
+            if host.registration(strict_guard=strict_guard) in ("outdated", "disabled"):
+                host.install(strict_guard=strict_guard)
+        except UserError as error:
+            problems.append(error.problem)
+    return problems
+
+
+def _is_superseded() -> bool:
+    """Opening an old copy must not undo an upgrade. Only `install` downgrades."""
+    deployed = deploy.deployed_launch()
+    return deployed is not None and deployed.is_runnable() and is_newer(deploy.version_on_disk(deployed), __version__)

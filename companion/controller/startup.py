@@ -42,29 +42,31 @@ def autostart_state() -> tuple[State, str]:
         return "vetoed" if entry.is_vetoed() else "on" if entry.runs(_at_login()) else "outdated", entry.place
 
 
-def set_autostart(enabled: bool) -> Message:
+def set_autostart(enabled: bool) -> None:
     entry = _entry()
     with writing():
         if enabled:
-            _prepare()
-            entry.write(_at_login())
+            write_autostart()
             entry.lift_veto()
         else:
             if entry.exists():
                 entry.remove()
             record_login_problem(None)
-        milestones.reach("autostart-chosen")
-    state, place = autostart_state()
-    return STATES[state].format(place=place)
+            milestones.reach("autostart-chosen")
 
 
 def apply_default_autostart() -> None:
     """When the app is first opened, unless the user has made a choice by then."""
-    if (entry := _entry()).is_default and not milestones.is_reached("autostart-chosen"):
-        with writing():
-            _prepare()
-            entry.write(_at_login())
-            milestones.reach("autostart-chosen")
+    if _entry().is_default and not milestones.is_reached("autostart-chosen"):
+        write_autostart()
+
+
+def write_autostart() -> None:
+    entry = _entry()
+    with writing():
+        _prepare()
+        entry.write(_at_login())
+        milestones.reach("autostart-chosen")
 
 
 def install_shortcuts() -> list[Message]:
@@ -84,14 +86,14 @@ def remove_shortcuts() -> list[Message]:
     return [_SHORTCUT_REMOVED.format(path=shortcut.path) for shortcut in ours]
 
 
-def repoint() -> None:
+def repoint(*, shortcuts_too: bool) -> None:
     """Have the entries that exist run this program. None is added, and none switched back on."""
     entry = _entry()
     with writing():
         if entry.exists() and not entry.runs(_at_login()):
             entry.write(_at_login())
         for shortcut in shortcuts():
-            if shortcut.is_ours():
+            if shortcuts_too and shortcut.is_ours():
                 shortcut.write(_by_hand())
 
 

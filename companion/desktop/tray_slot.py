@@ -12,6 +12,8 @@ from companion import __version__
 from companion.system import paths, processes, runtime
 from companion.system.files import private_dir, write_atomic
 from companion.system.relay import wire
+from companion.system.screen import has_screen
+from companion.system.sharing import remove_shared
 
 HANDOVER_SECONDS = 10
 
@@ -19,18 +21,27 @@ HANDOVER_SECONDS = 10
 def show() -> None:
     """See that this copy's icon is shown. A system with no tray is no fault."""
     with contextlib.suppress(OSError):
-        if is_wanted() and not _is_free(0):
+        if not has_screen() or (is_wanted() and not _is_free(0)):
             return
         private_dir(paths.run_dir())
         write_atomic(_ticket_file(), _own_ticket())
-        processes.spawn_detached([*runtime.launcher_command(), "tray"], processes.inherited_environment())
+        run_detached("tray")
 
 
 def dismiss() -> None:
     """Wait until the icon has left: on Windows its program can't be deleted or replaced before."""
-    with contextlib.suppress(OSError):
-        _ticket_file().unlink()
+    if _ticket_file().exists():
+        withdraw_ticket()
         _is_free(HANDOVER_SECONDS)
+
+
+def withdraw_ticket() -> None:
+    remove_shared(_ticket_file())
+
+
+def run_detached(command: str) -> None:
+    """One of our commands, with this process's screen and no console."""
+    processes.spawn_detached([*runtime.launcher_command(), command], processes.inherited_environment())
 
 
 def is_wanted() -> bool:

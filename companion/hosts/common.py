@@ -84,7 +84,7 @@ class PluginHost(ABC):
                     self._remove_files()
             raise
         disabled = [_STILL_DISABLED.format(host=self.title)] if self._state() == "disabled" else []
-        return [_INSTALLED.format(host=self.title), *disabled, *self._remarks(), self._next_step()]
+        return [_INSTALLED.format(host=self.title), *disabled, self._next_step()]
 
     def uninstall(self) -> list[Message]:
         configs = self._unregister()
@@ -127,9 +127,6 @@ class PluginHost(ABC):
     def _copies(self) -> Path | None:
         """Where the host keeps its own copies of our plugin."""
         return None
-
-    def _remarks(self) -> list[Message]:
-        return []
 
     def _next_step(self) -> Message:
         return _OPEN_A_SESSION.format(host=self.title)

@@ -153,12 +153,6 @@ def test_a_moved_host_folder(user, monkeypatch, name, variable):
     assert ((user.home / "moved" / usual.name).exists(), usual.parent.exists()) == (True, False)
 
 
-def test_the_javascript_plugin_is_named_and_left_alone(user):
-    config = user.write(CONFIGS["zcode"], {"plugins": {"enabledPlugins": {"zcode-advisor@market": True}}})
-    assert any("zcode-advisor@market" in message.zh for message in HOSTS["zcode"].install(strict_guard=False))
-    assert json.loads(config.read_bytes())["plugins"]["enabledPlugins"] == {"zcode-advisor@market": True}
-
-
 def test_an_open_session_outlives_an_uninstall(user):
     HOSTS["zcode"].install(strict_guard=False)
     session = ZCode(user).session()

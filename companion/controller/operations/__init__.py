@@ -9,10 +9,12 @@ from companion.controller.operations import (
     history,
     installation,
     lifetime,
+    migration,
     reviewer,
     settings,
     status,
     switches,
+    tray,
     window,
 )
 
@@ -22,9 +24,11 @@ __all__ = [
     "history",
     "installation",
     "lifetime",
+    "migration",
     "reviewer",
     "settings",
     "status",
     "switches",
+    "tray",
     "window",
 ]

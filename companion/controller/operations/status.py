@@ -3,6 +3,7 @@
 import os
 
 from companion import __version__
+from companion.controller import migration, startup
 from companion.controller.health import readiness, session_view
 from companion.controller.operations.lookup import ForSession, find_session
 from companion.controller.operations.table import Arguments, Caller, operation
@@ -102,6 +103,7 @@ def view_of(caller: Caller, record: SessionRecord) -> SessionView:
 def _own_problems(caller: Caller) -> list[Problem]:
     advisor, names = caller.advisor, [check.name for check in CHECKS]
     problems = [*advisor.problems.values(), *([] if installed_hosts() else [_NOT_INSTALLED])]
+    problems += [*startup.login_problems(), *migration.problems()]
     for path in advisor.store.database.set_aside_files()[:1]:
         problems.append(Problem("database_damaged", _SET_ASIDE.format(path=path), _SET_ASIDE_REMEDY))
     for name in caller.effective().settings.disabled_checks:

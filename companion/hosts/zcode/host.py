@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from companion.core.events import History
-from companion.core.messages import Message
 from companion.hosts.base import Origin, Registration
 from companion.hosts.commands import PLUGIN
 from companion.hosts.common import PluginHost
@@ -17,11 +16,6 @@ from companion.transport import deploy
 _DIRS = ("plugins", "dirs")
 _SWITCHES = ("plugins", "enabledPlugins")
 _ID = f"{PLUGIN}@inline"
-
-_PREDECESSOR = Message(
-    "The JavaScript advisor's plugin ({id}) is enabled too. Disable it in ZCode, or each turn is reviewed twice.",
-    "JavaScript 版顾问的插件（{id}）也处于启用状态。请在 ZCode 中停用它，否则每一轮都会被审查两次。",
-)
 
 
 class ZCode(PluginHost):
@@ -68,10 +62,6 @@ class ZCode(PluginHost):
         if not any(map(self._is_ours, _dirs(config))):
             return "absent"
         return "disabled" if config.is_off(*_SWITCHES, _ID) or config.is_off("plugins", "enabled") else "installed"
-
-    def _remarks(self) -> list[Message]:
-        switches = Config(database.config_file()).get(*_SWITCHES, kind=dict) or {}
-        return [_PREDECESSOR.format(id=key) for key, on in switches.items() if key.startswith("zcode-advisor@") and on]
 
     def _is_ours(self, entry: object) -> bool:
         return isinstance(entry, str) and Path(entry) == self.folder
