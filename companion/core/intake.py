@@ -2,7 +2,7 @@
 
 from companion.core.events import Answer, Event, FileChange, Prompt, SessionStart, TodoWrite, ToolCall, ToolRequest
 from companion.core.redaction import Redactor
-from companion.core.text import _cut_mark, cut_middle, plain
+from companion.core.text import cut_mark, cut_middle, plain
 
 OUTPUT_LIMIT = 16_000
 TEXT_LIMIT = 32_000  # a prompt, an answer, a command, or one side of a change
@@ -36,7 +36,7 @@ def clean(text: str, limit: int, redactor: Redactor) -> str:
         text = plain(text)
         if len(text) <= limit:
             return cut_middle(redactor.redact(text), limit)
-    room = limit - len(_cut_mark(2 * len(text)))
+    room = limit - len(cut_mark(2 * len(text)))
     head_room = room // 3
     tail_room = room - head_room
     margin = min(_MARGIN, 2 * limit)
@@ -49,7 +49,7 @@ def clean(text: str, limit: int, redactor: Redactor) -> str:
     # A marker can be longer than what it hides.
     head_excess, tail_excess = max(len(head) - head_room, 0), max(len(tail) - tail_room, 0)
     cut = len(text) - head_size - tail_size + head_excess + tail_excess
-    return head[:head_room] + _cut_mark(cut) + tail[tail_excess:]
+    return head[:head_room] + cut_mark(cut) + tail[tail_excess:]
 
 
 def _admit_call(call: ToolCall, redactor: Redactor) -> ToolCall:

@@ -2,7 +2,7 @@
 
 import re
 
-from companion.core.text import _cut_mark, shorten
+from companion.core.text import cut_mark, shorten
 
 CUT_MARK = re.compile(r"\n?\[… (\d{1,12}) characters cut …\]\n?")
 
@@ -35,7 +35,7 @@ def recut(text: str, limit: int, head_share: float = 0.35) -> str:
     if len(text) <= limit:
         return text
     marks = list(CUT_MARK.finditer(text))
-    room = limit - len(_cut_mark(len(text) + sum(int(mark[1]) for mark in marks)))
+    room = limit - len(cut_mark(len(text) + sum(int(mark[1]) for mark in marks)))
     if room <= 0:
         return shorten(text, limit)
     start = int(room * head_share)
@@ -44,7 +44,7 @@ def recut(text: str, limit: int, head_share: float = 0.35) -> str:
     if swallowed:
         start, end = min(start, swallowed[0].start()), max(end, swallowed[-1].end())
     count = end - start + sum(int(mark[1]) - len(mark[0]) for mark in swallowed)
-    return text[:start] + _cut_mark(max(count, 1)) + text[end:]
+    return text[:start] + cut_mark(max(count, 1)) + text[end:]
 
 
 def squeeze(text: str) -> str:

@@ -32,14 +32,14 @@ def cut_middle(text: str, limit: int, head_share: float = 0.35) -> str:
     """Keep both ends in at most `limit` code points, and mark the cut. Results and errors tend to come last."""
     if len(text) <= limit:
         return text
-    room = limit - len(_cut_mark(len(text)))
+    room = limit - len(cut_mark(len(text)))
     if room <= 0:
         return shorten(text, limit)
     head = int(room * head_share)
-    return text[:head] + _cut_mark(len(text) - room) + text[len(text) - (room - head) :]
+    return text[:head] + cut_mark(len(text) - room) + text[len(text) - (room - head) :]
 
 
-def _cut_mark(count: int) -> str:
+def cut_mark(count: int) -> str:
     return f"\n[… {count} characters cut …]\n"
 
 
