@@ -32,7 +32,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 # Not `mimetypes`: it reads the Windows registry, where .js is often text/plain.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".png": "image/png"}
 _STATUSES = {
     "forbidden": 403,
     "unknown_operation": 404,
@@ -70,10 +70,12 @@ class Api:
         self._access, self._backend = access, backend
         self._hosts: list[str] = []
         folder = paths.bundled("inject") / "settings"
+        files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.stem != "dialog"}
+        # Read now, so that an upgrade in place can't pair a newer page with this controller.
         self._files = {
-            file.relative_to(folder).as_posix(): (file.read_bytes(), _TYPES[file.suffix])
-            for file in folder.rglob("*")
-            if file.suffix in _TYPES and file.stem != "dialog"
+            name: (file.read_bytes(), _TYPES[file.suffix])
+            for name, file in (files | {"icon.png": paths.bundled("assets") / "icon.png"}).items()
+            if file.suffix in _TYPES
         }
 
     @contextlib.asynccontextmanager

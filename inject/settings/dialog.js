@@ -2,6 +2,8 @@ const bridged = new Promise((resolve) => addEventListener("pywebviewready", reso
 const choose = (index) => bridged.then(() => window.pywebview.api.choose(index));
 const buttons = document.querySelectorAll("button");
 
+if (/\p{Script=Han}/u.test(document.querySelector("p").textContent)) document.documentElement.lang = "zh-CN";
+
 buttons.forEach((button, index) => {
   button.onclick = () => choose(index);
 });
