@@ -1,8 +1,13 @@
 """The command line."""
 
+import sys
+
 
 def main() -> None:
     # Imported here, so that importing one module of this package does not load them all.
-    from companion.cli.app import run
+    if sys.argv[1:] == ["tray"]:  # it stays all day, so it loads none of the command line
+        from companion.desktop.tray import run
+    else:
+        from companion.cli.app import run
 
     run()

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from companion import __version__
-from companion.cli import autostart, controller, council, installing, looking, panel, reviewing, start, switching
+from companion.cli import (
+    autostart,
+    controller,
+    council,
+    installing,
+    launcher,
+    looking,
+    panel,
+    reviewing,
+    start,
+    switching,
+)
 from companion.cli.terminal import Refusal, complain, locale
 from companion.controller.views import problem_view
 from companion.core.messages import UserError
@@ -42,6 +53,7 @@ for command in (
     autostart.shortcut,
 ):
     app.command()(command)
+app.command(hidden=True)(launcher.launch)
 
 
 @app.callback(invoke_without_command=True)

@@ -11,7 +11,7 @@ from companion.cli.terminal import Refusal, complain, effective, locale, say
 from companion.controller import migration, registration, removal, report
 from companion.controller.operations.migration import OldFile, import_history
 from companion.controller.report import Line
-from companion.controller.views import ProblemView, problem_views
+from companion.controller.views import problem_views
 from companion.core.messages import Message, UserError
 from companion.hosts.base import Host
 from companion.hosts.registry import HOSTS
@@ -58,12 +58,12 @@ def uninstall(
 
 def move_in() -> Iterator[Line]:
     """Take over from the JavaScript product. A step that fails is told, and tried again the next time."""
-    problems: list[ProblemView] = []
     try:
         yield from migration.take_over(effective())
         if not milestones.is_reached("history-imported") and (file := migration.history_file()):
             yield from ask(import_history, OldFile(path=str(file))).messages
             milestones.reach("history-imported")
+        problems = problem_views(migration.problems(), locale())
     except UserError as error:
         problems = problem_views([error.problem], locale())
     except Refusal as refusal:

@@ -5,15 +5,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from companion.controller import startup
+from companion.controller import registration, startup
 from companion.controller.configuration import RETIRED_KEYS, Effective
 from companion.core.messages import Message, Problem, UserError
-from companion.hosts.registry import HOSTS
 from companion.hosts.zcode import predecessor
 from companion.system import milestones, paths
 from companion.system.autostart.launchd import LaunchAgent
 from companion.system.files import read_json_object
-from companion.transport import deploy
 
 _HISTORY = "advisor-history.jsonl"
 
@@ -35,7 +33,8 @@ _NOT_YET = Message("For now they go nowhere. {cause}", "目前不会发往任何
 _DISABLED = Message(
     "Disabled the JavaScript advisor's plugin ({ids}), so that no turn is reviewed twice. "
     "Quit the old app and don't open it again: it would enable its plugin.",
-    "已停用 JavaScript 版顾问的插件（{ids}），以免同一轮被审查两次。请退出旧版应用且不要再打开：它会重新启用自己的插件。",
+    "已停用 JavaScript 版顾问的插件（{ids}），以免同一轮被审查两次。"
+    "请退出旧版应用且不要再打开：它会重新启用自己的插件。",
 )
 _REPLACED = Message(
     "Stopped the JavaScript advisor's LaunchAgent and replaced it: this advisor starts at login instead.",
@@ -53,7 +52,7 @@ def take_over(effective: Effective) -> Iterator[Message]:
     if not milestones.is_reached("move-announced") and _was_used():
         yield _WIDER.format(destination=_destination(effective))
         milestones.reach("move-announced")
-    if not _is_ours_in_zcode():
+    if not registration.is_active_in_zcode():
         return  # ZCode would be left with no advisor at all
     # The agent goes first: its controller enables the plugin at each start.
     if LaunchAgent().is_predecessors():
@@ -67,7 +66,7 @@ def take_over(effective: Effective) -> Iterator[Message]:
 def problems() -> list[Problem]:
     """It is disabled only once: a user who enables it again is told, not overruled."""
     with contextlib.suppress(UserError):
-        if _is_ours_in_zcode() and (ids := predecessor.enabled()):
+        if registration.is_active_in_zcode() and (ids := predecessor.enabled()):
             return [Problem("reviewed_twice", _TWICE.format(ids=", ".join(ids)), _TWICE_REMEDY)]
     return []
 
@@ -78,12 +77,6 @@ def history_file() -> Path | None:
     places = (os.environ.get("ZCODE_ADVISOR_HISTORY"), folder and Path(folder, _HISTORY), paths.zcode_home() / _HISTORY)
     files = (Path(place).expanduser().absolute() for place in places if place)
     return next(filter(os.path.isfile, files), None)
-
-
-def _is_ours_in_zcode() -> bool:
-    if "zcode" not in deploy.installed_hosts():
-        return False
-    return HOSTS["zcode"].registration(strict_guard=False) in ("installed", "outdated")
 
 
 def _was_used() -> bool:

@@ -58,6 +58,13 @@ def register(host: Host | None, *, strict_guard: bool) -> tuple[list[Message], l
     return said, problems
 
 
+def is_active_in_zcode() -> bool:
+    """Raises `UserError` if ZCode's configuration can't be read."""
+    if "zcode" not in deploy.installed_hosts():
+        return False
+    return HOSTS["zcode"].registration(strict_guard=False) in ("installed", "outdated")
+
+
 def _rewrite_outdated(strict_guard: bool) -> list[Problem]:
     if location.is_passing(location.anchor()) or _is_superseded():
         return []

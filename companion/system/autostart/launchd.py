@@ -38,7 +38,7 @@ class LaunchAgent:
         return "controller.cjs" in str(self._read().get("ProgramArguments"))
 
     def runs(self, argv: Sequence[str]) -> bool:
-        return self._read().get("ProgramArguments") == _job(argv)["ProgramArguments"]
+        return self._read().get("ProgramArguments") == _guarded(argv)
 
     def is_vetoed(self) -> bool:
         listing = _launchctl("print-disabled", _domain())
@@ -66,7 +66,7 @@ class LaunchAgent:
 def _job(argv: Sequence[str]) -> dict[str, Any]:
     return {
         "Label": LABEL,
-        "ProgramArguments": ["/bin/sh", "-c", _UNLESS_GONE, str(location.anchor()), *argv],
+        "ProgramArguments": _guarded(argv),
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": 30,
@@ -76,6 +76,10 @@ def _job(argv: Sequence[str]) -> dict[str, Any]:
         "AbandonProcessGroup": True,
         "ProcessType": "Interactive",
     }
+
+
+def _guarded(argv: Sequence[str]) -> list[str]:
+    return ["/bin/sh", "-c", _UNLESS_GONE, str(location.anchor()), *argv]
 
 
 def _domain() -> str:

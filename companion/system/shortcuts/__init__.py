@@ -13,7 +13,7 @@ class Shortcut(Protocol):
     path: Path
 
     def is_ours(self) -> bool:
-        """It exists and `write` made it: an installer's has the same name, and belongs to the uninstaller."""
+        """It exists and `write` made it. The real app, and the JavaScript product's shortcut, have the same name."""
 
     def write(self, argv: Sequence[str]) -> None: ...
 

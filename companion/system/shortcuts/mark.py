@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-MARK = "A second opinion for ZCode (from `zcode-advisor shortcut`)"
+MARK = "Opens ZCode with a second opinion beside its agent"
 
 
 def is_marked(file: Path, encoding: str = "utf-8") -> bool:
