@@ -67,7 +67,7 @@ def inherited_environment() -> dict[str, str]:
 
 
 def keep_libraries_from_children(bundle: Path) -> None:
-    """For a frozen app, as it starts: what it was given to find its own libraries would make other programs load them."""
+    """Call as a frozen app starts: what leads it to its own libraries would make other programs load them too."""
     for name in _SEARCH_PATHS:  # the loader has read them by now
         os.environ.pop(f"{name}_ORIG", None)
         entries = os.environ.pop(name, "").split(os.pathsep)
@@ -93,7 +93,9 @@ def others_running(programs: Collection[Path]) -> list[psutil.Process]:
     names = {program.name for program in wanted}  # compared first: resolving a stranger's path may reach the network
     found = ((process, Path(process.info["exe"] or "")) for process in psutil.process_iter(["exe"]))
     return [
-        process for process, exe in found if exe.name in names and exe.resolve() in wanted and process.pid != os.getpid()
+        process
+        for process, exe in found
+        if exe.name in names and exe.resolve() in wanted and process.pid != os.getpid()
     ]
 
 

@@ -1,69 +1,34 @@
 """The relay and the transport on Windows Python, under Wine."""
 
 import json
-import os
-import subprocess
 
 import pytest
 
-from tests.support.machine import CACHE, INSTALLER_ENV, program
+from tests.support.wine import Wine, windows_python
 from tests.transport.installs import Install
 
 pytestmark = [pytest.mark.opt_in("wine"), pytest.mark.timeout(900)]
 
 
-@pytest.fixture
-def windows_python():
-    folder = CACHE / "windows-python"
-    if not (folder / "python.exe").exists():
-        create = [program("micromamba"), "create", "-y", "-p", folder, "--platform", "win-64", "-c", "conda-forge"]
-        subprocess.run([*create, "python=3.11", "psutil"], env=INSTALLER_ENV, check=True)
-    return folder
-
-
 class Windows:
     """A Windows venv that holds our package."""
 
-    def __init__(self, user, folder, python):
+    def __init__(self, user, folder, wine):
         self.install = Install(user, folder / "posix")
-        search = f"{self.path(python)};{self.path(python / 'Library/bin')}"
-        self.env = user.env | {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all", "WINEPATH": search}
-        (folder / "wine").mkdir()
-        # Wine's own services would hold on to the pipes of whichever program starts them.
-        subprocess.run([program("wineserver"), "--persistent"], env=self.env, check=True)
-        subprocess.run([program("wine"), "wineboot", "--init"], env=self.env, check=True, stdin=subprocess.DEVNULL)
-        self.run([self.path(python / "python.exe"), "-m", "venv", "--without-pip", self.path(folder / "venv")])
-        libraries = [self.install.package.parent, python / "Lib/site-packages", folder / "libraries"]
-        link = f"import sys; sys.path += {[self.path(library) for library in libraries]!a}"
-        (folder / "venv/Lib/site-packages/libraries.pth").write_text(link)
-        self.python = self.path(folder / "venv/Scripts/python.exe")
-        profile = self.evaluate("pathlib.Path.home().as_posix()").removeprefix("C:/")
-        self.install.notes_file = folder / "wine/drive_c" / profile / "notes.jsonl"
-
-    @staticmethod
-    def path(path):
-        return "Z:" + str(path).replace("/", "\\")
-
-    def run(self, command, stdin=b"", env=None):
-        # Wine hands its stderr on to every child, whatever the Windows program asks for, so we can't wait for its end.
-        reading, writing = os.pipe()
-        os.set_blocking(reading, False)
-        with open(reading, "rb") as errors, open(writing, "wb") as stderr:
-            options = {"env": self.env | (env or {}), "stdout": subprocess.PIPE, "stderr": stderr}
-            result = subprocess.run([program("wine"), *command], input=stdin, timeout=30, **options)
-            assert result.returncode == 0, errors.read()
-        return result.stdout
+        self.install.notes_file = wine.profile / "notes.jsonl"
+        self.run = wine.run
+        libraries = [self.install.package.parent, windows_python() / "Lib/site-packages", folder / "libraries"]
+        self.python = wine.make_venv(folder / "venv", libraries)
 
     def evaluate(self, expression):
-        imports = "import json, pathlib; from companion.transport import client, deploy"
+        imports = "import json; from companion.transport import client, deploy"
         return json.loads(self.run([self.python, "-I", "-c", f"{imports}; print(json.dumps({expression}))"]))
 
 
 @pytest.fixture
-def windows(user, tmp_path, windows_python):
-    machine = Windows(user, tmp_path, windows_python)
-    yield machine
-    subprocess.run([program("wineserver"), "--kill"], env=machine.env)
+def windows(user, tmp_path):
+    with Wine(user.env, tmp_path / "wine") as wine:
+        yield Windows(user, tmp_path, wine)
 
 
 def test_hooks_start_and_reach_a_controller_that_outlives_them(windows):
