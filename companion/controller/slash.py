@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-from companion.controller import report
+from companion.controller import council_slash, report
 from companion.controller.advisor import Advisor
 from companion.controller.health import NO_REVIEWER
 from companion.controller.operations import reviewer, status, switches
@@ -42,7 +42,8 @@ async def run(advisor: Advisor, session: Session, command: Command, left: asynci
         lines = await perform(caller, HANDLERS[command.name](caller, session, command.arguments))
     except UserError as error:
         lines = [*report.problems([problem_view(error.problem, caller.locale)])]
-    result = plain(report.text([f"{PREFIX} {caller.say(_SHOW)}", *lines], caller.locale))
+    task = council_slash.WEIGH if HANDLERS[command.name] is council_slash.run else _SHOW
+    result = plain(report.text([f"{PREFIX} {caller.say(task)}", *lines], caller.locale))
     return effective.redactor.redact(result).encode()[:REPLY_BYTES].decode(errors="ignore")
 
 
@@ -108,4 +109,6 @@ HANDLERS: dict[str, Handler] = {
     "advisor-off": _off,
     "advisor-setup": _setup,
     "advisor-model": _model,
+    "council": council_slash.run,
+    "debate": council_slash.run,
 }

@@ -1,5 +1,6 @@
 """What of an event may be journalled: no terminal escapes, no secrets, and a bounded size."""
 
+from companion.core.echoes import without_report
 from companion.core.events import Answer, Event, FileChange, Prompt, SessionStart, TodoWrite, ToolCall, ToolRequest
 from companion.core.redaction import Redactor
 from companion.core.text import cut_mark, cut_middle, plain
@@ -17,7 +18,7 @@ _MARGIN = 8000  # read past each cut, to see the whole of a secret that lies acr
 def admit(event: Event, redactor: Redactor) -> Event:
     match event:
         case Prompt() | Answer():
-            return event.but(text=clean(event.text, TEXT_LIMIT, redactor))
+            return event.but(text=clean(without_report(event.text), TEXT_LIMIT, redactor))
         case ToolCall():
             return _admit_call(event, redactor)
         case ToolRequest():
@@ -61,8 +62,8 @@ def _admit_call(call: ToolCall, redactor: Redactor) -> ToolCall:
         command=clean(call.command, TEXT_LIMIT, redactor),
         path=clean(call.path, NAME_LIMIT, redactor),
         arguments=clean(call.arguments, ASIDE_LIMIT, redactor) + mark,
-        output=clean(call.output, OUTPUT_LIMIT, redactor),
-        say=clean(call.say, ASIDE_LIMIT, redactor),
+        output=clean(without_report(call.output, call.path), OUTPUT_LIMIT, redactor),
+        say=clean(without_report(call.say), ASIDE_LIMIT, redactor),
         changes=_admit_changes(call.changes[:MAX_CHANGES], redactor),
         todos=call.todos and _admit_todos(call.todos, redactor),
     )

@@ -9,6 +9,8 @@ from companion.hosts.base import Command
 # Not `zcode-advisor`: the JavaScript product's plugin has that name, and may still be installed.
 PLUGIN = "advisor-companion"
 RESULT_MARK = "[advisor:result]"
+# In which hosts tell the agent's shell its session.
+SESSION_VARIABLES = ("ZCODE_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,15 @@
 """Calling a council, following it, and cancelling it."""
 
+from pydantic import Field
+
+from companion.controller import council_plans
+from companion.controller.council_run import Outcome
 from companion.controller.operations.lookup import ForSession
 from companion.controller.operations.table import Arguments, Caller, operation
 from companion.controller.views import Done, View
 from companion.core.messages import Message, UserError
+from companion.council.record import Seat
+from companion.providers.conversation import Usage
 from companion.store.councils import State, Summary
 
 _LISTED = 10
@@ -19,6 +25,29 @@ _CANCELLED = Message("The council is cancelled.", "已取消 council。")
 
 class OneCouncil(Arguments):
     id: str
+
+
+class Brief(Arguments):
+    brief: str = Field(max_length=council_plans.MAX_BRIEF_CHARS)
+    rounds: int = council_plans.DEFAULT_ROUNDS
+    alone: bool = False  # the reviewer's model, with no others
+    project_dir: str = ""
+    sessions: list[str] = []  # ids in the command's environment; a host started from another's shell leaves two
+
+
+class OutcomeView(View):
+    id: str
+    state: State
+    report: str
+    rounds: int
+    members: list[Seat]
+    chair: Seat
+    lost: list[str]  # labels
+    dispatches: int
+    max_dispatches: int
+    chair_tries: int
+    tokens: Usage
+    seconds: float
 
 
 class CouncilView(View):
@@ -37,6 +66,19 @@ class CouncilsView(View):
     councils: list[CouncilView]  # newest first
 
 
+@operation()
+async def council(caller: Caller, arguments: Brief) -> OutcomeView:
+    known = filter(None, map(caller.advisor.sessions.find, arguments.sessions))
+    session = max(known, key=lambda found: found.record.seen, default=None)
+    wish = council_plans.Wish(arguments.brief, arguments.project_dir, arguments.rounds, is_alone=arguments.alone)
+    return _outcome_view(await council_plans.convene(caller, wish, session))
+
+
+@operation()
+async def resume_council(caller: Caller, arguments: OneCouncil) -> OutcomeView:
+    return _outcome_view(await council_plans.resume(caller, arguments.id))
+
+
 @operation("panel", "badge", reads_only=True)
 async def councils(caller: Caller, arguments: ForSession) -> CouncilsView:
     latest = caller.advisor.store.councils.latest(_LISTED, arguments.session)
@@ -50,6 +92,24 @@ async def cancel_council(caller: Caller, arguments: OneCouncil) -> Done:
         raise UserError("unknown_council", _NOT_RUNNING.format(id=arguments.id))
     cancel(_BY_USER)
     return Done(messages=[caller.say(_CANCELLED)])
+
+
+def _outcome_view(outcome: Outcome) -> OutcomeView:
+    record, plan = outcome.record, outcome.record.plan
+    return OutcomeView(
+        id=plan.id,
+        state=outcome.state,
+        report=outcome.report.text,
+        rounds=plan.rounds,
+        members=list(plan.members),
+        chair=plan.chair,
+        lost=[loss.seat for loss in record.losses],
+        dispatches=record.member_dispatches,
+        max_dispatches=plan.max_dispatches,
+        chair_tries=record.chair_tries,
+        tokens=record.usage,
+        seconds=round(record.seconds, 3),
+    )
 
 
 def _view_of(caller: Caller, summary: Summary) -> CouncilView:
