@@ -7,7 +7,7 @@ import typer
 from companion.cli.remote import ask
 from companion.cli.terminal import say
 from companion.controller import service
-from companion.controller.operations import lifetime
+from companion.controller.operations import launching, lifetime
 from companion.controller.operations.table import Arguments
 from companion.core.messages import Message
 from companion.transport import client, lifecycle
@@ -20,12 +20,19 @@ _STOPPED = Message(
 _NOT_RUNNING = Message("No controller is running.", "没有正在运行的控制器。")
 
 
-def serve(on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False) -> None:
+def serve(
+    debug_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="Attach to this debug port on 127.0.0.1.")
+    ] = None,
+    on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False,
+) -> None:
     """Run the controller in the foreground."""
     if claim := lifecycle.claim():
-        service.serve(claim, is_resident=not on_demand, on_ready=lambda _: say(_SERVING))
+        service.serve(claim, is_resident=not on_demand, debug_port=debug_port, on_ready=lambda _: say(_SERVING))
     elif not on_demand:
         ask(lifetime.stay, Arguments())
+        if debug_port:
+            ask(launching.attach, launching.DebugPort(port=debug_port))
         say(_ALREADY)
 
 

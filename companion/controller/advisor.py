@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from companion.controller.budget import Budget
 from companion.controller.configuration import Configuration
@@ -16,6 +16,9 @@ from companion.providers.client import ModelClient
 from companion.store.database import is_damage
 from companion.store.store import Store
 from companion.system import paths
+
+if TYPE_CHECKING:
+    from companion.controller.attachment import Attachment
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +40,7 @@ class Advisor:
 
         self.url: str | None = None  # of the panel API
         self.panel = Panel()
+        self.attachment: Attachment | None = None  # to ZCode's windows
         self.problems: dict[str, Problem] = {}  # of the controller itself, each under the part that has it
         self.hooks_fired: dict[str, dict[str, float]] = self.store.ledger.flag("hooks_fired", {})
         self.is_resident = False  # it stays even when idle

@@ -11,6 +11,7 @@ from typing import Any
 from companion import __version__
 from companion.controller import logs, panel, registration
 from companion.controller.advisor import Advisor
+from companion.controller.attachment import Attachment
 from companion.controller.hooks import Hooks
 from companion.controller.operations import table
 from companion.transport import lifecycle
@@ -24,10 +25,11 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, claim: lifecycle.Claim, *, is_resident: bool) -> None:
+    def __init__(self, claim: lifecycle.Claim, *, is_resident: bool, debug_port: int | None = None) -> None:
         self._claim = claim
         self.advisor = Advisor()
         self.advisor.is_resident = is_resident
+        self._attachment = self.advisor.attachment = Attachment(self.advisor, debug_port)
         self._hooks = Hooks(self.advisor)
         self._server = Server(self._on_hook, self._on_call)
 
@@ -49,6 +51,7 @@ class Service:
             advisor.in_background(self._keep_house())
             advisor.in_background(self._stop_on_request())
             advisor.in_background(registration.follow(advisor))
+            advisor.in_background(self._attachment.follow())
             on_ready(advisor)
             await advisor.stopping.wait()
         log.info("Controller stopped")
@@ -107,11 +110,17 @@ class Service:
             self.advisor.note_database_fault(error)
 
 
-def serve(claim: lifecycle.Claim, *, is_resident: bool, on_ready: Callable[[Advisor], None] = lambda _: None) -> None:
+def serve(
+    claim: lifecycle.Claim,
+    *,
+    is_resident: bool,
+    debug_port: int | None = None,
+    on_ready: Callable[[Advisor], None] = lambda _: None,
+) -> None:
     """Run until stopped. Raises `UserError` if the database can't be used."""
 
     async def run() -> None:
-        await Service(claim, is_resident=is_resident).run(on_ready)
+        await Service(claim, is_resident=is_resident, debug_port=debug_port).run(on_ready)
 
     try:
         asyncio.run(run())

@@ -79,13 +79,13 @@ async def resume_council(caller: Caller, arguments: OneCouncil) -> OutcomeView:
     return _outcome_view(await council_plans.resume(caller, arguments.id))
 
 
-@operation("panel", "badge", reads_only=True)
+@operation("panel", reads_only=True)
 async def councils(caller: Caller, arguments: ForSession) -> CouncilsView:
     latest = caller.advisor.store.councils.latest(_LISTED, arguments.session)
     return CouncilsView(councils=[_view_of(caller, summary) for summary in latest])
 
 
-@operation("panel", "badge")
+@operation("panel")
 async def cancel_council(caller: Caller, arguments: OneCouncil) -> Done:
     cancel = caller.advisor.councils.get(arguments.id)
     if cancel is None:

@@ -64,7 +64,7 @@ async def sent(caller: Caller, arguments: ForSession) -> SentView:
     return SentView(sent=caller.advisor.store.journal.last_sent(arguments.session))
 
 
-@operation("panel", "badge")
+@operation("panel")
 async def dismiss(caller: Caller, arguments: OneNote) -> Done:
     """The note is not raised again and, if the agent has had it, is taken back."""
     advisor = caller.advisor

@@ -76,7 +76,7 @@ class OpinionView(View):
     message: str
 
 
-@operation("panel", "badge", reads_only=True)
+@operation("panel", reads_only=True)
 async def providers(caller: Caller, arguments: Listing) -> ProvidersView:
     effective = caller.effective()
     usable, problems = list(effective.catalogue.usable), list(effective.catalogue.problems)

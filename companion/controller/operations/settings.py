@@ -86,7 +86,7 @@ async def save_settings(caller: Caller, arguments: Changes) -> SettingsView:
     return await settings(caller, Arguments())
 
 
-@operation("panel", "badge")
+@operation("panel")
 async def mute(caller: Caller, arguments: Mute) -> SettingsView:
     if arguments.check not in (check.name for check in CHECKS):
         raise UserError("bad_request", _NO_CHECK.format(name=arguments.check))
