@@ -35,6 +35,10 @@ _EXCLUDED = Message(
     "This session's project is in excludeProjects, so nothing is sent.",
     "该会话的项目在 excludeProjects 中，因此不会发送任何内容。",
 )
+_BAD_LINES = Message(
+    "{path}, line {line}: not a JSON object, so it is left out. Such lines in all: {count}.",
+    "{path} 第 {line} 行不是 JSON 对象，已跳过。这样的行共有 {count} 行。",
+)
 _REVIEWING = Message("Reviewing turn {turn} up to step {step}…", "正在审查第 {turn} 轮，截至第 {step} 步……")
 _PLACE = Message("Turn {turn}, step {step}, from {source}:", "第 {turn} 轮第 {step} 步，来自 {source}：")
 _SUMMARY = Message(
@@ -69,6 +73,8 @@ def review(
     if sum(map(bool, (file, session, sample))) != 1:
         raise UserError("bad_request", _ONE_OF, _ONE_OF_REMEDY)
     history = read_transcript(file) if file else find_session(session, os.environ) if session else bundled_sample()
+    if history.bad_lines:
+        say_aside(_BAD_LINES.format(path=file or session, line=history.bad_lines[0], count=len(history.bad_lines)))
     uses_model = not checks_only and _announce_reviewer(history)
     with controller_running() if uses_model else contextlib.nullcontext():
         outcome = _replay(history, uses_model=uses_model)

@@ -112,4 +112,5 @@ class History(Frozen):
     events: tuple[Event, ...] = ()
     rewound: tuple[Event, ...] = ()  # taken back by the user, and so not in `events`
     cut: bool = False  # older events were past the size limit
+    bad_lines: tuple[int, ...] = ()  # of a transcript, counted from the first that was read
     cwd: str = ""

@@ -50,18 +50,19 @@ def read_newest(reader: Reader, origin: Origin, limit_bytes: int) -> History:
 
 def read_lines(reader: Reader, lines: Iterable[bytes], *, cut: bool = False) -> History:
     timeline = Timeline()
+    bad_lines: list[int] = []
 
     def rows() -> Iterator[Fields]:
-        lost_a_row = False  # unless another follows, it is only half written
-        for line in filter(bytes.strip, lines):
-            row = decode(line)
-            if row and lost_a_row:
-                timeline.add_gap()
-            lost_a_row = not row
-            yield row
+        for number, line in enumerate(lines, 1):
+            if row := decode(line):
+                yield row
+            elif line.strip() and line.endswith(b"\n"):  # with no newline, it is only half written
+                if bad_lines[-1:] != [number - 1]:
+                    timeline.add_gap()
+                bad_lines.append(number)
 
     reader(timeline, rows())
-    return timeline.history(cut=cut)
+    return timeline.history(cut=cut).but(bad_lines=tuple(bad_lines))
 
 
 def recent_rows(origin: Origin, containing: str, limit_bytes: int) -> list[Fields]:

@@ -132,6 +132,15 @@ def test_review_of_a_zcode_session(advised):
     assert (outcome["steps"], [note["source"] for note in outcome["notes"]]) == (1, ["false_success"])
 
 
+def test_review_names_a_line_that_it_can_not_read(user):
+    row = {"type": "user", "uuid": "u1", "sessionId": "s", "message": {"role": "user", "content": "Fix it"}}
+    path = user.write("session.jsonl", f'{json.dumps(row)}\n\n{{"type": "user",}}\n{{"half": ')
+    assert (
+        f"{path}, line 3: not a JSON object, so it is left out. Such lines in all: 1."
+        in user.run("review", path).stderr
+    )
+
+
 def test_history_keeps_terminal_escapes_out(advised):
     advised.model.script(CONCERN | {"note": f"The discount {ESCAPES}is applied twice."})
     session = advised.session()
