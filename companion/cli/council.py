@@ -11,8 +11,8 @@ import typer
 
 from companion.cli import remote
 from companion.cli.terminal import AsJson, say, say_aside, say_json
-from companion.controller.council_plans import DEFAULT_ROUNDS, MAX_BRIEF_CHARS, MAX_ROUNDS, TOO_LONG
 from companion.controller.operations import council as operations
+from companion.controller.operations.council_plans import DEFAULT_ROUNDS, MAX_BRIEF_CHARS, MAX_ROUNDS, TOO_LONG
 from companion.core.messages import Message, UserError
 from companion.hosts.commands import SESSION_VARIABLES
 from companion.transport.client import OnProgress

@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
-from companion.controller.council_plans import DEFAULT_ROUNDS, Wish, convene
 from companion.controller.council_run import Outcome
+from companion.controller.operations.council_plans import DEFAULT_ROUNDS, Wish, convene
 from companion.controller.operations.table import Caller
 from companion.controller.report import Line
 from companion.controller.sessions import Session

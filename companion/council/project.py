@@ -60,7 +60,8 @@ class Project:
             require_time(deadline)
             for name in sorted(name for name in names if not _is_private(name)):
                 require_time(deadline)
-                if path := self._readable(here / name) if (here / name).is_symlink() else here / name:
+                path = self._readable(here / name) if (here / name).is_symlink() else here / name
+                if path and os.path.isfile(path):
                     yield prefix + name, path
 
     def _readable(self, path: Path) -> Path | None:

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from companion.controller import council_plans
 from companion.controller.council_run import Outcome
+from companion.controller.operations import council_plans
 from companion.controller.operations.lookup import ForSession
 from companion.controller.operations.table import Arguments, Caller, operation
 from companion.controller.views import Done, View
