@@ -7,6 +7,7 @@ from pydantic import Field
 
 from companion.controller.health import NO_REVIEWER
 from companion.controller.operations import council, history, reviewer, settings, switches
+from companion.controller.operations.council import CouncilView
 from companion.controller.operations.lookup import ForSession
 from companion.controller.operations.status import view_of
 from companion.controller.operations.table import Arguments, Caller, operation
@@ -63,7 +64,7 @@ class BadgeView(View):
     reviewing: bool
     unread: int
     most_severe: str  # of the unread notes
-    council: council.CouncilView | None = None  # that is running
+    council: CouncilView | None = None  # that is running
 
 
 class PanelNote(NoteView):
@@ -77,7 +78,7 @@ class PanelView(View):
     pinned: bool
     providers: list[ProviderView]
     notes: list[PanelNote]
-    councils: list[council.CouncilView]  # those that run, or else the latest
+    councils: list[CouncilView]  # those that run, or else the latest
     tokens_today: int
     max_tokens_per_day: int
     problems: list[ProblemView]
@@ -191,5 +192,5 @@ def _open(caller: Caller, pane: InPane) -> None:
     caller.advisor.sessions.open(pane.session, _HOST, caller.effective())
 
 
-async def _councils(caller: Caller, pane: InPane) -> list[council.CouncilView]:
+async def _councils(caller: Caller, pane: InPane) -> list[CouncilView]:
     return (await council.councils(caller, ForSession(session=pane.session))).councils
