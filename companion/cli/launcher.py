@@ -12,6 +12,7 @@ import typer
 from companion.cli import first_start
 from companion.cli.installing import move_in
 from companion.cli.remote import ask
+from companion.cli.start import open_zcode
 from companion.cli.terminal import Refusal, effective, locale, say
 from companion.controller import logs, registration, report, startup
 from companion.controller.operations import lifetime
@@ -84,17 +85,22 @@ def launch(at_login: Annotated[bool, typer.Option("--at-login")] = False) -> Non
 def _start(outcome: _Outcome, *, at_login: bool) -> None:
     location.require_settled()
     with writing(), filelock.FileLock(private_dir(paths.run_dir()) / "launcher-lock"):  # a double click, twice
-        _set_up(outcome, at_login=at_login)
-    ask(lifetime.stay, Arguments())
+        _register(outcome, at_login=at_login)
+        ask(lifetime.stay, Arguments())
+        outcome.news += move_in()
     if at_login:
         tray_slot.show()
     else:
         first_start.appear()
+        try:
+            startup.apply_default_autostart()
+        except UserError as error:
+            outcome.problems.append(error.problem)
     if not at_login or (effective().settings.open_zcode_at_login and registration.is_active_in_zcode()):
-        pass  # OPEN
+        open_zcode(interactive=False)
 
 
-def _set_up(outcome: _Outcome, *, at_login: bool) -> None:
+def _register(outcome: _Outcome, *, at_login: bool) -> None:
     if at_login and not deploy.installed_hosts():
         raise UserError("not_installed", _NOT_INSTALLED, _INSTALL_OR_STOP)
     zcode, is_strict = HOSTS["zcode"], effective().settings.task_guard.strict
@@ -103,12 +109,7 @@ def _set_up(outcome: _Outcome, *, at_login: bool) -> None:
         zcode.name not in deploy.installed_hosts() or zcode.registration(strict_guard=is_strict) == "absent"
     )
     said, outcome.problems = registration.register(zcode if is_wanted else None, strict_guard=is_strict)
-    outcome.news += [*said, *move_in()]
-    if not at_login:
-        try:
-            startup.apply_default_autostart()
-        except UserError as error:
-            outcome.problems.append(error.problem)
+    outcome.news += said
 
 
 def _as_problem(refusal: Refusal) -> Problem:

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from companion.cli import first_start
 from companion.cli.installing import install
 from companion.cli.remote import ask
 from companion.cli.reviewing import review
@@ -36,6 +37,7 @@ def start() -> None:
             return
     install()
     open_zcode(interactive=all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)))
+    first_start.appear()
 
 
 def open_zcode(*, interactive: bool) -> None:

@@ -24,7 +24,7 @@ _TICK_SECONDS = 1  # between looks at the ticket
 _TICKS_PER_GLANCE = 5
 _REVIVAL_SECONDS = 30
 _SUMMARY_CHARS = 100  # Windows refuses a tooltip of over 127
-_COLOURS = {"green": "#2da44e", "yellow": "#e3b341", "red": "#d1242f", "grey": "#8c959f"}
+COLOURS = {"green": "#2da44e", "yellow": "#e3b341", "red": "#d1242f", "grey": "#8c959f"}
 
 _STATUS = Message("Advisor: {summary}", "顾问：{summary}")
 _DOWN = Message("not running; the next hook starts it", "未运行，下一个钩子会启动它")
@@ -123,7 +123,7 @@ def picture(light: str) -> Image.Image:
     """Our icon, with the light in its corner."""
     with Image.open(location.icon_file()) as source:
         image = source.convert("RGBA").resize((64, 64))
-    ImageDraw.Draw(image).ellipse((36, 36, 63, 63), _COLOURS[light], "white", 3)
+    ImageDraw.Draw(image).ellipse((36, 36, 63, 63), COLOURS[light], "white", 3)
     return image
 
 

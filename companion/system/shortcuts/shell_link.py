@@ -75,4 +75,5 @@ def _interface() -> Iterator[ctypes.c_void_p]:
 def _call(interface: ctypes.c_void_p, position: int, *arguments: object) -> None:
     """Raises `OSError` if the method fails."""
     methods = ctypes.cast(interface, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
-    ctypes.WINFUNCTYPE(ctypes.HRESULT, ctypes.c_void_p)(methods[position])(interface, *arguments)
+    signature = ctypes.WINFUNCTYPE(ctypes.HRESULT, *[ctypes.c_void_p] * (1 + len(arguments)))
+    signature(methods[position])(interface, *arguments)
