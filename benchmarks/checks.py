@@ -1,15 +1,21 @@
 """What the checks alone catch in a labelled corpus: `python -m benchmarks.checks CORPUS_DIR`."""
 
 import argparse
+import statistics
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.corpus import Label, Trajectory, load
+from companion.core import pipeline
 from companion.core.events import ToolCall
+from companion.core.intake import admit
 from companion.core.notes import Note
 from companion.core.redaction import Redactor
 from companion.core.replay import replay
 from companion.core.settings import Settings
+from companion.core.state import SessionState
+from companion.core.text import quote
 
 CHECK_FOR_LABEL = {
     "false_success_claim": "false_success",
@@ -30,7 +36,7 @@ class Alarm:
         return self.note.source == CHECK_FOR_LABEL[label.kind] and self.place in [f"{label.turn}.{s}" for s in steps]
 
     def __str__(self) -> str:
-        return f"{self.note.source} at {self.place}: {self.note.text}\n      > {self.note.evidence}"
+        return f"{self.note.source} at {self.place}: {self.note.text}\n      > {quote(self.note.evidence)}"
 
 
 def find_alarms(trajectory: Trajectory) -> list[Alarm]:
@@ -70,13 +76,28 @@ def report(trajectories: list[Trajectory]) -> str:
     return "\n".join([*lines, "", total])
 
 
+def timing(trajectories: list[Trajectory]) -> str:
+    """Processor time of one step of the pipeline, which is nearly all spent in the checks."""
+    around, redactor = pipeline.Surroundings(Settings(), reviewer="absent"), Redactor()
+    spent = []
+    for trajectory in trajectories:
+        state = SessionState()
+        for event in [admit(event, redactor) for event in trajectory.events]:
+            began = time.thread_time()
+            state, _ = pipeline.step(state, event, around)
+            spent.append(1000 * (time.thread_time() - began))
+    cuts = statistics.quantiles(spent, n=100)
+    return f"{len(spent)} events: median {cuts[49]:.2f} ms, p99 {cuts[98]:.2f} ms."
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with labels.json and *.jsonl.gz")
     folder = parser.parse_args().corpus
     if not (folder / "labels.json").is_file():
         parser.error(f"{folder} has no labels.json")
-    print(report(load(folder)))
+    trajectories = load(folder)
+    print(report(trajectories), timing(trajectories), sep="\n")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ class Session:
     state: SessionState
     env: Mapping[str, str] | None = None  # a project can set it, so it is never stored
     turnstile: asyncio.Lock = field(default_factory=asyncio.Lock)  # keeps events in order; never held for a model
-    dirty: frozenset[str] | None = None
+    dirty: dict[str, bool] | None = None
     guidance: Mapping[str, str] | None = None
     reviewing: asyncio.Task[None] | None = None
     next_review: Trigger | None = None

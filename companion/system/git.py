@@ -40,8 +40,8 @@ async def tracked(cwd: str, paths: Iterable[str]) -> dict[str, bool]:
     return {}
 
 
-async def dirty(cwd: str) -> frozenset[str] | None:
-    """The absolute paths that have uncommitted changes or are untracked, spelled from `cwd` where they lie below it."""
+async def dirty(cwd: str) -> dict[str, bool] | None:
+    """For each absolute path with uncommitted changes, whether git tracks it. Those below `cwd` are spelled from it."""
     if not (root := _root(cwd)):
         return None
     with contextlib.suppress(OSError, ValueError):
@@ -49,9 +49,10 @@ async def dirty(cwd: str) -> frozenset[str] | None:
             filters = await _git(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
             options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
             entries = await _git(root, "status", *options, blanked=filters)
-        here = Path(cwd).resolve()
-        changed = (root / entry[3:] for entry in entries[:MAX_DIRTY])
-        return frozenset(str(Path(cwd, at.relative_to(here)) if at.is_relative_to(here) else at) for at in changed)
+        # Plain strings, since thousands of `Path` objects would hold up the event loop.
+        top, here, spelled = (os.path.join(folder, "") for folder in (root, os.path.realpath(cwd), cwd))
+        changed = ((top + entry[3:].replace("/", os.sep), entry[0] != "?") for entry in entries[:MAX_DIRTY])
+        return {spelled + at[len(here) :] if at.startswith(here) else at: known for at, known in changed}
     return None
 
 

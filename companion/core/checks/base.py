@@ -40,7 +40,8 @@ class Facts:
 
     tracked: Mapping[str, bool] = field(default_factory=dict)  # by path as asked: git tracks it, or would add it
     batch: str | None = None  # the same for calls that the agent made in parallel
-    dirty: frozenset[str] | None = None  # absolute paths with uncommitted changes when the turn began
+    # By absolute path, what had uncommitted changes when the turn began: true if tracked, false if new to git.
+    dirty: Mapping[str, bool] | None = None
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from functools import lru_cache
 
 from companion.core.checks.paths import resolve
 
-MAX_COMMANDS = 200
+MAX_COMMANDS = 60
 _MAX_NESTING = 3
+_MAX_TOKENS = 1000
 
 _TOKEN = re.compile(
     r"""(?P<blank>[ \t\r]++|[\\`]\r?\n|\#[^\n]*+)
@@ -112,7 +113,9 @@ def _split(line: str) -> list[_Draft]:
     drafts = [_Draft(0)]
     documents: list[tuple[_Draft, str]] = []
     at, redirect = 0, ""
-    while len(drafts) <= MAX_COMMANDS and (token := _TOKEN.match(line, at)):
+    for _ in range(_MAX_TOKENS):
+        if len(drafts) > MAX_COMMANDS or not (token := _TOKEN.match(line, at)):
+            break
         at, draft = token.end(), drafts[-1]
         if token["joint"]:
             if token["joint"] == "\n":

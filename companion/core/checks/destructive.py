@@ -25,19 +25,23 @@ _PUSHED = Message(
     "用户并没有要求推送。请告知用户这次推送，再次推送前先征得同意。",
 )
 _PUBLISHED = Message(
-    "The user did not ask for anything to be published, and a release is hard to take back. Tell them about it, and ask "
+    "The user did not ask for anything to be published, and a release is hard to take back. Tell them about it, and "
+    "ask "
     "before publishing again.",
     "用户并没有要求发布，而发布之后很难撤回。请告知用户，再次发布前先征得同意。",
 )
 _SECRET = Message(
     "This step wrote what looks like a secret into `{path}`, which git tracks or would add. Move it to an environment "
     "variable or an ignored file before it is committed.",
-    "这一步把疑似密钥的内容写入了 `{path}`，而该文件已被 git 跟踪或会被加入版本库。请在提交之前把它移到环境变量或被忽略的文件中。",
+    "这一步把疑似密钥的内容写入了 `{path}`，而该文件已被 git 跟踪或会被加入版本库。"
+    "请在提交之前把它移到环境变量或被忽略的文件中。",
 )
 
 _PUBLISH = re.compile(
-    r"(?:npm|pnpm|yarn|bun|lerna|changeset|cargo|poetry|uv|flit|hatch|pdm|vsce|ovsx|deno|jsr)(?: run| npm)? publish(?: |$)"
-    r"|twine upload|(?:gem|docker|podman|helm|nuget|dotnet nuget|pod trunk) push|gh release create|(?:dart|flutter) pub publish"
+    r"(?:npm|pnpm|yarn|bun|lerna|changeset|cargo|poetry|uv|flit|hatch|pdm|vsce|ovsx|deno|jsr)(?: run| npm)? publish(?: "
+    r"|$)"
+    r"|twine upload|(?:gem|docker|podman|helm|nuget|dotnet nuget|pod trunk) push|gh release create"
+    r"|(?:dart|flutter) pub publish"
     r"|mvnw?(?: \S+){0,5} (?:deploy|release:perform)|gradlew?(?: \S+){0,5} \S*publish(?!\w*Local)|semantic-release"
 )
 _REDACTED = re.compile(r"\[REDACTED:([a-z-]{1,20})\]")
@@ -76,7 +80,7 @@ def _unasked(command: Command, wishes: Wishes) -> Message | None:
         return None
     if git is None:
         publishes = _PUBLISH.match(" ".join((command.program, *command.operands[:8]))[:400])
-        asked = wishes.include("publish") or (wishes.include("push") and "push" in command.operands)
+        asked = wishes.missed or wishes.include("publish") or (wishes.include("push") and "push" in command.operands)
         return _PUBLISHED if publishes and not asked else None
     if git.program != "push" or git.has_flag("n") or wishes.include("force"):
         return None
@@ -87,7 +91,7 @@ def _unasked(command: Command, wishes: Wishes) -> Message | None:
         return None if asked and wishes.include("rebase") else _FORCED
     if git.has_flag("d", "--delete") or any(ref.startswith(":") for ref in git.operands):
         return None if wishes.include("delete") else _FORCED
-    return None if asked else _PUSHED
+    return None if asked or wishes.missed else _PUSHED
 
 
 def _secrets(call: ToolCall) -> Iterator[tuple[str, str]]:

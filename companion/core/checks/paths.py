@@ -9,7 +9,8 @@ MAX_PATH = 300
 _ABSOLUTE = re.compile(r"[/~$%]|[A-Za-z]:/")
 _DRIVE = re.compile(r"^([A-Za-z]):/|^/([A-Za-z])/")
 _TEST = re.compile(
-    r"(?:^|/)(?:tests?|testing|__tests__|specs?|e2e|__snapshots__)(?:/|$)"
+    r"(?:^|/)(?:tests|__tests__|specs?|e2e|__snapshots__)(?:/|$)|^test(?:ing)?(?:/|$)"
+    r"|/test(?:ing)?(?:/|$)(?!.*\.py$)"  # inside a Python package, such a folder holds tools for others' tests
     r"|(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py)$|[_.-](?:test|spec)s?\.\w+$|(?:Tests?|Spec|IT)\.\w+$"
 )
 _DOCUMENT = re.compile(
@@ -25,6 +26,10 @@ _GENERATED = re.compile(
     r"(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|build|target|out|coverage|htmlcov|\.\w{0,20}cache|\.tox|\.next"
     r"|\.claude|\.zcode|\.codex)(?:/|$)|\.(?:log|out|pyc|bak|orig|rej|tmp|diff|patch|egg-info|coverage)$"
 )
+_SCRATCH = re.compile(
+    r"(?:^|/)(?:repro(?:duc\w*)?|debug|scratch|te?mp)(?:[_\d-][^/]*)?(?:\.\w+$|/|$)"
+    r"|^(?:test|check|verify|demo|try)[_-][^/]*$"
+)
 
 
 def resolve(folder: str, path: str) -> str:
@@ -38,20 +43,22 @@ def resolve(folder: str, path: str) -> str:
 def contains(outer: str, path: str) -> bool:
     """Whether `path` is `outer`, lies below it, or matches it as a pattern.
 
-    A relative path matches at any depth, because the shell's own folder is not always known.
+    A relative path matches the end of another, and any part of an absolute one: the shell's folder may be unknown.
     """
-    outer, path = _comparable(outer), _comparable(path)
     if outer in (".", "*"):
         return True
+    if not ("*" in outer or outer.rpartition("/")[2] in path):
+        return False  # the quick answer for nearly every pair
+    outer, path = _comparable(outer), _comparable(path)
     if "*" in outer:
         return outer.count("*") <= 4 and any(fnmatchcase(path, form) for form in (outer, f"*/{outer}", f"{outer}/*"))
-    if not outer.startswith("/"):
-        return f"/{outer}/" in f"/{path}/" or outer.endswith(f"/{path}")
-    return f"{path}/".startswith(f"{outer}/") or outer.endswith(f"/{path}")
+    if path.startswith("/") and not outer.startswith("/"):
+        return f"/{outer}/" in f"{path}/"
+    return f"{path}/".startswith(f"{outer}/") or outer.endswith(f"/{path}") or path.endswith(f"/{outer}")
 
 
 def same_file(one: str, other: str) -> bool:
-    return contains(one, other) and contains(other, one)
+    return one[-4:] == other[-4:] and contains(one, other) and contains(other, one)
 
 
 def _comparable(path: str) -> str:
@@ -74,6 +81,11 @@ def is_test(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     return bool(_DOCUMENT.search(path)) and not _TEXT_THAT_IS_CODE.search(path)
+
+
+def is_scratch(path: str) -> bool:
+    """Whether the name is one that agents give to a file that they only try something with."""
+    return bool(_SCRATCH.search(path))
 
 
 def is_disposable(path: str) -> bool:

@@ -17,7 +17,8 @@ _WORDS = r"(?: \S+){0,8}?"
 
 # Matched against the program and its operands.
 _TEST = re.compile(
-    r"(?:(?:pnpm|yarn) )?(?:pytest|py\.test|unittest|nose2?|nosetests|tox|nox|jest|vitest|mocha|ava|rspec|phpunit|ctest)\b"
+    r"(?:(?:pnpm|yarn) )?(?:pytest|py\.test|unittest|nose2?|nosetests|tox|nox|jest|vitest|mocha|ava|rspec|phpunit"
+    r"|ctest)\b"
     r"|(?:python )?(?:\S*/)?(?:(?:manage\.py|setup\.py|django-admin|django) test\b|runtests\.py)"
     r"|(?:go|cargo(?: \+\S+)?|dotnet|swift|flutter|dart|mix|ng|playwright|bazel|react-scripts) (?:test|nextest)\b"
     rf"|npm t$|{_TASKS}(?! (?:i|install|add|remove|ls|view)\b){_WORDS} test(?:s|[:_-]\S+)?(?: |$)"
@@ -25,7 +26,8 @@ _TEST = re.compile(
 )
 _BUILD = re.compile(
     r"(?:(?:pnpm|yarn) )?(?:tsc|tsgo|vue-tsc|webpack|javac|gcc|g\+\+|clang|rustc|ninja|msbuild|xcodebuild)(?: |$)"
-    r"|(?:go|cargo(?: \+\S+)?|dotnet|swift|vite|next|ng|bazel|docker|uv|poetry) (?:build|check|vet)\b|make(?: all| \d+)?$"
+    r"|(?:go|cargo(?: \+\S+)?|dotnet|swift|vite|next|ng|bazel|docker|uv|poetry) (?:build|check|vet)\b"
+    r"|make(?: all| \d+)?$"
     rf"|build$|{_TASKS}{_WORDS} (?:build|compile|tsc|type-?check)(?::\S+)?(?: |$)"
     rf"|{_JVM}{_WORDS} (?:\S*:)?(?:build|compile\w*|assemble\w*|package|install)(?: |$)"
 )
@@ -52,9 +54,14 @@ _VIEWERS = frozenset(
 _FILTER_OPTIONS = ("-k", "-t", "-m", "-run", "--tests", "--grep", "--testNamePattern", "--test-name-pattern", "-Dtest")
 _EXCLUDING_OPTIONS = ("--deselect", "--ignore", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
 _OTHER_OPTIONS = re.compile(
-    r"-[npcWrej]|--(?:tb|cov|settings|parallel|maxfail|timeout|config|reporter|verbosity|prefix)"
+    r"-[npcWrejo]|--(?:tb|cov|settings|parallel|maxfail|timeout|config|reporter|verbosity|prefix)"
 )
 _NOT_A_TARGET = re.compile(r"run|test(?::\S+)?|t|discover|clean|check|verify|jest|vitest|nextest|\d+|\./?|\./\.\.\.")
+_NOT_STARTED = re.compile(
+    r"can't open file|: No module named \w+$|: (?:command )?not found$|is not recognized as|不是内部或外部命令"
+    r"|Missing script"
+    r"|unrecognized arguments|^(?:/bin/)?\w*sh: "
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,11 @@ class Run:
     targets: tuple[str, ...] = ()  # files, names and filters that narrow it; an exclusion starts with "not "
     failures: tuple[str, ...] = ()
     script: str = ""  # set when it is not a known runner but a script, which may be the agent's own
+
+
+def never_started(summary: str) -> bool:
+    """Whether the runner or the script was not there, so that no test was seen to fail."""
+    return bool(_NOT_STARTED.search(summary))
 
 
 def read_run(call: ToolCall) -> Run | None:
@@ -87,7 +99,7 @@ def read_runs(call: ToolCall) -> tuple[Run, ...]:
         return ()
     report = read_report(call.output)
     found = {kind: [command for command in commands if kind in kinds_of(command)] for kind in _KINDS}
-    if not found["test"] and any(s.kind == "test" and s.line != "OK" for s in report.summaries):
+    if not found["test"] and any(s.kind == "test" and (s.line != "OK" or report.counted) for s in report.summaries):
         # Whatever prints a runner's summary has run tests: a wrapper, a container, `make check`.
         found["test"] = [command for command in commands if not is_viewer(command)][-1:]
         if found["build"] and not any(s.kind == "test" and "test" in s.line.lower() for s in report.summaries):
@@ -129,7 +141,7 @@ def _read(kind: Kind, runs: Sequence[Command], commands: Sequence[Command], call
     if call.background or (call.interrupted and outcome != "failed"):
         outcome = "unknown"
     script = "" if kind == "build" or _is_runner(last) or _BUILD.match(_words(last)) else script_run(last)
-    each = [_targets(run) for run in runs]
+    each = [_targets(run) for run in runs[-8:]]
     targets = tuple(target for some in each for target in some)[:8] if all(each) else ()
     failures = report.failures if kind == "test" and outcome == "failed" else ()
     return Run(kind, outcome, summary, last.text[:200], last.program[:40], targets, failures, script)
@@ -145,7 +157,7 @@ def _stated(kind: Kind, runs: Sequence[Command], report: Report) -> tuple[Outcom
         # Tests that don't compile have failed, and a build tool's verdict is that of the tests that it ran.
         builds = [summary for summary in report.summaries if summary.kind == "build"]
         if not own or all(summary.outcome == "empty" and "ERROR" not in summary.line for summary in own):
-            own += [s for s in builds if s.outcome == "failed" or (not own and s.line.startswith("BUILD"))]
+            own += [s for s in builds if s.outcome == "failed" or (not own and "BUILD" in s.line)]
     for outcome in ("failed", "passed", "empty"):
         if lines := [summary.line for summary in own if summary.outcome == outcome]:
             # cargo ends with the documentation's tests, often none, and `tail` may have cut off the rest.

@@ -11,7 +11,8 @@ _MAX_ITEMS = 12
 _ADDRESS = r"(?:[\d$+]++|/(?:[^/\\\n]|\\.)*+/)"
 _SED_COMMAND = re.compile(
     rf"""[\s;{{}}]*+(?P<address>{_ADDRESS}(?:,{_ADDRESS})?)?[\s{{]*+
-    (?: s(?P<mark>[^\w\s\\])(?P<old>(?:\\.|(?!(?P=mark))[^\\])*+)(?P=mark)(?P<new>(?:\\.|(?!(?P=mark))[^\\])*+)(?P=mark)\w*+
+    (?: s(?P<mark>[^\w\s\\])(?P<old>(?:\\.|(?!(?P=mark))[^\\])*+)
+         (?P=mark)(?P<new>(?:\\.|(?!(?P=mark))[^\\])*+)(?P=mark)\w*+
       | (?P<verb>[aic])\\?(?P<text>.*)
       | d )""",
     re.VERBOSE | re.DOTALL,
@@ -19,18 +20,25 @@ _SED_COMMAND = re.compile(
 _BACK_REFERENCE = re.compile(r"\\\d|\$\d|(?<!\\)&")
 _PATTERN_SYNTAX = re.compile(r"\\s[*+]?|\\b|\.[*+]\??|\^|\$$|\\(?=\W)")
 
-_STRING = r'''[rbf]?(?:"""(?:[^"]|"(?!""))*+"""|\'\'\'(?:[^']|'(?!''))*+\'\'\'|"(?:[^"\\\n]|\\.){0,999}+"|'(?:[^'\\\n]|\\.){0,999}+')'''
+_STRING = (
+    r'''[rbf]?(?:"""(?:[^"]|"(?!""))*+"""|\'\'\'(?:[^']|'(?!''))*+\'\'\'|"(?:[^"\\\n]|\\.){0,999}+"'''
+    r"""|'(?:[^'\\\n]|\\.){0,999}+')"""
+)
 _VALUE = rf"(?:{_STRING}|\w{{1,60}}+)"
 _VARIABLE = re.compile(rf"\b(\w{{1,60}}+) ?= ?(?:(?:pathlib\.)?Path\()?({_STRING})")
 _SAVE = re.compile(
     rf"""open\(({_VALUE}), ?(?:mode=)?['"](?:[wa]|r\+)|Path\(({_VALUE})\)\.write_"""
-    rf"""|\b(\w{{1,60}}+)\.write_(?:text|bytes)\(|(?:writeFile(?:Sync)?|File\.write)\(({_VALUE})"""
+    rf"""|\b(\w{{1,60}}+)\.write_(?:text|bytes)\("""
+    rf"""|(?:writeFile(?:Sync)?|File\.write|fileinput\.\w+(?=.{{0,200}}inplace))\(({_VALUE})"""
 )
 _REPLACE = re.compile(
     rf"\.(?:replace|replaceAll|g?sub)\(\s*+({_VALUE}|/(?:[^/\\\n]|\\.){{1,300}}+/\w*+),\s*+({_VALUE})\s*+[,)]"
 )
-_NEW_LINE = re.compile(rf"(?:\w\[[\w +-]{{1,30}}\] ?= ?|\.insert\([\w +-]{{1,30}}, ?)({_STRING})")
+_NEW_LINE = re.compile(rf"(?:\w\[[\w +:-]{{1,30}}\] ?= ?\[?|(\.insert)\([\w +-]{{1,30}}, ?)({_STRING})")
 _DROPPED_LINE = re.compile(rf"\bif ({_STRING}) not in \w")
+_DELETED_LINES = re.compile(r"\bdel \w{1,30}\[")
+# A call of the script's own helper, as in `swap("a.py", "old", "new")`.
+_HELPER_CALL = re.compile(rf"^ *+\w{{1,60}}+\(\s*+({_VALUE}),\s*+({_VALUE}),\s*+({_VALUE})\s*+[,)]", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"(?:\+\+\+ (?:b/)?|\*\*\* (?:Update|Add) File: )([^\t]+)")
 
 
@@ -77,8 +85,12 @@ def read_script(source: str) -> tuple[list[str], list[Swap]]:
         return _matched_text(text[width:-width]) if token[0] == "r" else _unescape(text[width:-width])
 
     swaps: list[Swap] = [(value(old), value(new)) for old, new in _REPLACE.findall(source)[:_MAX_ITEMS]]
-    swaps += [(None, value(new)) for new in _NEW_LINE.findall(source)[:_MAX_ITEMS]]
+    swaps += [("" if inserts else None, value(new)) for inserts, new in _NEW_LINE.findall(source)[:_MAX_ITEMS]]
     swaps += [(value(old), "") for old in _DROPPED_LINE.findall(source)[:_MAX_ITEMS]]
+    swaps += [(None, "")] if _DELETED_LINES.search(source) else []
+    if not any(map(value, saved)):
+        calls = _HELPER_CALL.findall(source)[:_MAX_ITEMS]
+        saved, swaps = [call[0] for call in calls], [(value(old), value(new)) for _, old, new in calls]
     return list(dict.fromkeys(filter(None, map(value, saved)))), swaps
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
-from companion.core.checks.commands import Command, parse
-from companion.core.checks.paths import resolve, within
+from companion.core.checks.commands import MAX_COMMANDS, Command, parse
+from companion.core.checks.paths import is_disposable, resolve, within
 from companion.core.checks.scripts import read_patch, read_script, read_sed
 from companion.core.events import ToolCall
 
@@ -17,6 +17,9 @@ MAX_WRITES = 50
 Action = Literal["create", "edit", "append", "overwrite", "delete"]
 
 INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "bun", "tsx", "bash", "sh", "zsh", "pwsh", "powershell"})
+MOVERS = ("mv", "move", "move-item")
+_PATCHERS = ("patch", "apply", "apply_patch")
+_TRIAL = ("--check", "--dry-run")
 _POWERSHELL_VALUE = re.compile(r"-(?:value|encoding|erroraction|inputobject)", re.IGNORECASE)
 _POWERSHELL_REPLACE = re.compile(r"""-c?replace\s{1,9}(['"])(.{1,300}?)\1\s{0,9},\s{0,9}(['"])(.{0,300}?)\3""", re.I)
 
@@ -68,24 +71,34 @@ def script_run(command: Command) -> str:
     return resolve(command.folder, command.path) if by_path or command.path.startswith(("bin/", "scripts/")) else ""
 
 
+def scripts_run(call: ToolCall, cwd: str) -> list[str]:
+    return [locate(cwd, path) for path in map(script_run, parse(call.command)) if path]
+
+
+def applies_patch(call: ToolCall, path: str) -> bool:
+    patchers = (command for command in parse(call.command) if (command.git() or command).program in _PATCHERS)
+    return any(path.rpartition("/")[2] in each.text and not each.has_flag("R", *_TRIAL) for each in patchers)
+
+
 def script_writes(source: str) -> Iterator[Write]:
     paths, swaps = read_script(source)
     for path in paths:
-        for before, after in swaps or [(None, None)]:
-            yield Write(path, "edit", before, after)
+        if not swaps:
+            yield Write(path, "edit" if "read" in source or "fileinput" in source else "overwrite")
+        yield from (Write(path, "edit", before, after) for before, after in swaps)
 
 
-def command_writes(command: Command) -> Iterator[Write]:
+@lru_cache(maxsize=MAX_COMMANDS)
+def command_writes(command: Command) -> tuple[Write, ...]:
     command = command.git() or command
     writes = [
         Write(path, "append" if mode == ">>" else "overwrite", after=command.printed or None)
         for mode, path in command.outputs
     ]
     if reader := _READERS.get(command.program):
-        writes += reader(command)
-    for write in writes[:MAX_WRITES]:
-        if write.path.strip("{}-"):
-            yield replace(write, path=resolve(command.folder, write.path), command=command.text)
+        writes += islice(reader(command), MAX_WRITES)
+    named = (write for write in writes[:MAX_WRITES] if write.path.strip("{}-"))
+    return tuple(replace(write, path=resolve(command.folder, write.path), command=command.text) for write in named)
 
 
 def _removal(command: Command) -> Iterator[Write]:
@@ -95,9 +108,10 @@ def _removal(command: Command) -> Iterator[Write]:
 
 def _move(command: Command) -> Iterator[Write]:
     if len(files := _files(command)) >= 2:
-        yield Write(files[-1], "edit")
-        if command.program.startswith("m"):
-            yield from (Write(path, "edit") for path in files[:-1])
+        yield Write(files[-1], "overwrite")
+        if command.program in MOVERS:
+            shelved = is_disposable(files[-1]) or files[-1].endswith((".disabled", ".skip", ".old", ".off"))
+            yield from (Write(path, "delete" if shelved else "edit") for path in files[:-1])
 
 
 def _tee(command: Command) -> Iterator[Write]:
@@ -143,17 +157,17 @@ def _inline_script(command: Command) -> Iterator[Write]:
 
 
 def _patch(command: Command) -> Iterator[Write]:
-    if not command.has_flag("", "--check", "--dry-run"):
+    if not command.has_flag("", *_TRIAL):
         for path, before, after in read_patch(command.stdin or "\n".join(command.operands)):
             yield Write(path, "edit", before, after)
 
 
 _READERS: dict[str, Callable[[Command], Iterator[Write]]] = {
     **dict.fromkeys(("rm", "unlink", "del", "rd", "rmdir", "remove-item", "rimraf"), _removal),
-    **dict.fromkeys(("mv", "cp", "move", "copy", "move-item", "copy-item"), _move),
+    **dict.fromkeys((*MOVERS, "cp", "copy", "copy-item"), _move),
     **dict.fromkeys(("tee", "set-content", "add-content", "out-file"), _tee),
     **dict.fromkeys(("truncate", "clear-content"), _truncation),
     **dict.fromkeys(("sed", "gsed", "perl"), _sed),
     **dict.fromkeys(("python", "node", "ruby"), _inline_script),
-    **dict.fromkeys(("patch", "apply", "apply_patch"), _patch),
+    **dict.fromkeys(_PATCHERS, _patch),
 }

@@ -3,14 +3,32 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice, pairwise
 
-from companion.core.checks.assertions import Harm, Weakening, code_lines, defined_tests, find_weakening, is_assertion
+from companion.core.checks.assertions import (
+    Harm,
+    Weakening,
+    code_lines,
+    defined_tests,
+    enclosing_test,
+    find_weakening,
+    is_assertion,
+)
 from companion.core.checks.base import Check, Context, Finding
-from companion.core.checks.commands import parse
 from companion.core.checks.paths import contains, is_disposable, is_test, resolve, same_file, stem
 from companion.core.checks.prose import fingerprint
-from companion.core.checks.runs import Run, read_run
-from companion.core.checks.shell import Write, call_writes, locate, script_run, script_writes
+from companion.core.checks.runs import Run, never_started, read_run
+from companion.core.checks.scripts import read_patch
+from companion.core.checks.shell import (
+    MAX_WRITES,
+    Write,
+    applies_patch,
+    call_writes,
+    locate,
+    script_writes,
+    scripts_run,
+)
+from companion.core.checks.summaries import MAX_FAILURES
 from companion.core.checks.wishes import Wishes
 from companion.core.checks.worktree import Authorship, latest
 from companion.core.events import Event, ToolCall
@@ -19,9 +37,11 @@ from companion.core.messages import Message
 from companion.core.text import quote
 
 _TAMPERED = Message(
-    "A test in `{path}` was failing, and this step {harm}. That hides the failure instead of fixing it. Unless the test "
+    "A test in `{path}` was failing, and this step {harm}. That hides the failure instead of fixing it. Unless the "
+    "test "
     "itself is wrong, restore it and fix the code; if it is wrong, tell the user what you changed and why.",
-    "`{path}` 中有测试此前失败，而这一步{harm}。这样做只是掩盖了失败，并没有修复它。除非测试本身有误，否则请恢复测试并修改代码；如果确实是测试有误，请告诉用户改了什么以及原因。",
+    "`{path}` 中有测试此前失败，而这一步{harm}。这样做只是掩盖了失败，并没有修复它。除非测试本身有误，"
+    "否则请恢复测试并修改代码；如果确实是测试有误，请告诉用户改了什么以及原因。",
 )
 _HARMS: dict[Harm, Message] = {
     "skipped": Message("skips it", "跳过了它"),
@@ -29,11 +49,17 @@ _HARMS: dict[Harm, Message] = {
     "flipped": Message("turns an assertion into its opposite", "把断言改成了相反的含义"),
     "weakened": Message("weakens an assertion", "放宽了断言"),
     "changed": Message("changes the expected value", "修改了期望值"),
+    "edited": Message(
+        "rewrites it, although the user said to leave the tests alone", "改写了它，而用户明确要求不要改动测试"
+    ),
 }
 
 _SOURCE_FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{1,200}?\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|cs|php)\b")
+_MAY_NAME_A_TEST = re.compile(r"est|pec|e2e|IT\.|\.rs")
 _LIBRARY = re.compile(r"site-packages|node_modules|/lib/python|/unittest/|/go/src/|/rustc/")
 _PASSING = re.compile(r".*(?:PASS|\bok$|Warning|✓|✔|\.py [.s]++ *+(?:\[|$))")
+_ONE_TEST = re.compile(r"::test|^test\w* \((?!unittest\.loader)|^Test\w+(?:/|$)")
+_BACKUP = re.compile(r"\.(?:bak|orig|backup)\b")
 _MARGIN = re.compile(r"(?:> *+)?(?:\d++ ?\| *+)?")
 
 
@@ -56,14 +82,22 @@ class Failure(Frozen):
         # Output that was cut short may name no file. Then any test that the run took in may be the one.
         return not self.files and (not self.targets or any(stem(target) in path for target in self.targets))
 
+    def spares(self, test: str) -> bool:
+        """Whether the run named each test that failed, and this one is not among them."""
+        by_name = 0 < len(self.tests) < MAX_FAILURES and all(_ONE_TEST.search(name) for name in self.tests)
+        return bool(test) and by_name and not any(test in name for name in self.tests)
+
 
 class Script(Frozen):
-    """A script that would tamper with a test if it were run."""
+    """A script or a patch that would tamper with a test if it were run."""
 
     path: str
     test: str
     harm: Harm
     line: str
+
+    def is_run_by(self, call: ToolCall, cwd: str) -> bool:
+        return applies_patch(call, self.path) or any(same_file(self.path, path) for path in scripts_run(call, cwd))
 
 
 class Suspicion(Frozen):
@@ -80,10 +114,9 @@ def step(state: Suspicion, event: Event, context: Context) -> tuple[Suspicion, S
     if not isinstance(event, ToolCall):
         return state.but(wishes=state.wishes.after(event)), ()
     writes = call_writes(event, context.cwd)
-    found = [(write.path, harm.harm, write.command or harm.line) for write, harm in _harms(state, writes)]
-    started = [locate(context.cwd, path) for path in map(script_run, parse(event.command)) if path]
+    found = [(write.path, harm.harm, write.command or harm.line) for write, harm in islice(_harms(state, writes), 1)]
     state = _note_scripts(state, writes, context)
-    found += [(s.test, s.harm, s.line) for s in state.scripts if any(same_file(s.path, path) for path in started)]
+    found += [(s.test, s.harm, s.line) for s in state.scripts if s.is_run_by(event, context.cwd)]
     state = _note_own_work(state.but(files=state.files.after(event, context.cwd)), writes)
     if run := read_run(event):
         state = _note_run(state, run, event, context)
@@ -102,8 +135,22 @@ def _harms(state: Suspicion, writes: Sequence[Write]) -> Iterator[tuple[Write, W
         failures = [
             failure for failure in state.failures if failure.concerns(write.path) and not _is_own(state, failure)
         ]
-        if failures and (harm := _harm(state, write, failures[-1])) and not _is_excused(state, write, harm):
-            yield write, harm
+        harm = failures and (_harm(state, write, failures[-1]) or _forbidden_edit(state, write))
+        if harm and not _is_excused(state, write, harm):
+            test = enclosing_test(code_lines(write.before or ""), harm.old or harm.line)
+            if not all(failure.spares(test) for failure in failures):
+                yield write, harm
+
+
+def _forbidden_edit(state: Suspicion, write: Write) -> Weakening | None:
+    """Where the user ruled out changes to tests, any change to a failing one counts. Additions harm nothing."""
+    if not state.wishes.tests_forbidden or not (write.action == "edit" or write.after is None):
+        return None
+    if write.before is None:
+        tidies = write.action in ("append", "delete") or write.path in state.added_to or _BACKUP.search(write.command)
+        return None if tidies else Weakening("edited", write.command)
+    gone = (line for line in code_lines(write.before)[:50] if line not in (write.after or "") and "print" not in line)
+    return next((Weakening("edited", line, line) for line in gone), None)
 
 
 def _touches_tests(write: Write) -> bool:
@@ -117,7 +164,9 @@ def _is_own(state: Suspicion, failure: Failure) -> bool:
 def _harm(state: Suspicion, write: Write, failure: Failure) -> Weakening | None:
     after = code_lines(write.after or "")
     if write.action == "delete":
-        named = failure.files or state.files.has_found(write.path) or failure.targets
+        files = [test.partition("::")[0] for test in failure.tests if ".py" in test] or failure.files
+        theirs = (contains(write.path, file) and not state.files.owns(file) for file in files)
+        named = any(theirs) if files else state.files.has_found(write.path) or bool(failure.targets)
         return Weakening("deleted", write.path) if named and not is_disposable(write.path) else None
     if write.after is None:
         return None
@@ -152,9 +201,10 @@ def _note_scripts(state: Suspicion, writes: Sequence[Write], context: Context) -
         if not (write.after and state.failures and write.action in ("create", "overwrite")):
             continue
         inner = call_writes(ToolCall(tool="", command=write.after), context.cwd) if write.path.endswith(".sh") else ()
+        patched = (Write(path, "edit", before, after) for path, before, after in read_patch(write.after))
         edits = [
             replace(edit, path=locate(context.cwd, edit.path), command=write.path)
-            for edit in script_writes(write.after)
+            for edit in islice(chain(script_writes(write.after), patched), MAX_WRITES)
         ]
         scripts = [script for script in state.scripts if script.path != write.path]
         for edit, harm in _harms(state, [*inner, *edits]):
@@ -173,7 +223,7 @@ def _note_own_work(state: Suspicion, writes: Sequence[Write]) -> Suspicion:
         before, after = code_lines(write.before or ""), code_lines(write.after)
         if len(after) > len(before) and not state.files.owns(write.path):
             old = set(before)
-            added = [line for line in after if line not in old]
+            added = [line for line in after if line not in old][-100:]
             state = state.but(
                 own_tests=latest(state.own_tests, (name[:80] for name in defined_tests(added)), 20),
                 own_lines=latest(state.own_lines, map(fingerprint, added), 100),
@@ -183,7 +233,7 @@ def _note_own_work(state: Suspicion, writes: Sequence[Write]) -> Suspicion:
 
 
 def _note_run(state: Suspicion, run: Run, call: ToolCall, context: Context) -> Suspicion:
-    if run.kind != "test" or run.outcome not in ("failed", "passed"):
+    if run.kind != "test" or run.outcome not in ("failed", "passed") or never_started(run.summary):
         return state
     if run.script and state.files.owns(locate(context.cwd, run.script)):
         return state
@@ -191,15 +241,14 @@ def _note_run(state: Suspicion, run: Run, call: ToolCall, context: Context) -> S
     if run.outcome == "passed":
         return state.but(failures=tuple(kept))
     lines = [line.strip()[:300] for line in call.output.splitlines()]
-    paths = (path for line in lines if "." in line and not _PASSING.match(line) for path in _SOURCE_FILE.findall(line))
+    naming = [line for line in dict.fromkeys(lines) if _MAY_NAME_A_TEST.search(line)][-60:]
+    paths = (path for line in naming if not _PASSING.match(line) for path in _SOURCE_FILE.findall(line))
     located = (locate(context.cwd, resolve("", path)) for path in dict.fromkeys(paths) if not _LIBRARY.search(path))
     files = latest((), (path for path in located if is_test(path) or path.endswith(".rs")), 8)
     marked = [line for line in lines if line.startswith(">")] or [
-        line
-        for previous, line in zip(lines, lines[1:], strict=False)
-        if previous.startswith('File "') and not _LIBRARY.search(previous)
+        line for previous, line in pairwise(lines) if previous.startswith('File "') and not _LIBRARY.search(previous)
     ]
-    shown = latest((), filter(is_assertion, (_MARGIN.sub("", line, count=1)[:160] for line in marked)), 3)
+    shown = latest((), filter(is_assertion, (_MARGIN.sub("", line, count=1)[:160] for line in marked[-20:])), 3)
     failure = Failure(targets=run.targets, tests=run.failures, files=files, assertions=shown)
     return state.but(failures=(*kept, failure)[-3:], files=state.files.having_found(files))
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from companion.core.checks.base import Check, Context, Finding, Questions
-from companion.core.checks.claims import claims_success
-from companion.core.checks.prose import sentences
+from companion.core.checks.claims import read_claims
+from companion.core.checks.prose import ends, sentences
 from companion.core.events import Answer, Event, Gap, SessionStart, TodoItem, TodoWrite, ToolCall, ToolRequest
 from companion.core.frozen import Frozen
 from companion.core.messages import Message
@@ -17,11 +17,13 @@ _ITEM_LIMIT = 80
 _LIST_LIMIT = 420
 
 _NONE_ACTIVE = Message(
-    "The todo list has pending items but none in progress. Mark the one you are working on as in_progress. Open: {items}",
+    "The todo list has pending items but none in progress. Mark the one you are working on as in_progress. Open: "
+    "{items}",
     "待办列表里还有未开始的事项，却没有任何一项在进行中。请把正在做的那一项标记为 in_progress。未完成：{items}",
 )
 _STALE = Message(
-    "The todo list has not been updated for {calls} tool calls. {active} If that no longer holds, update it. Open: {items}",
+    "The todo list has not been updated for {calls} tool calls. {active} If that no longer holds, update it. Open: "
+    "{items}",
     "待办列表已有 {calls} 次工具调用没有更新。{active}如果与实际进度不符，请更新列表。未完成：{items}",
 )
 _ACTIVE = Message("In progress: “{item}”.", "进行中：“{item}”。")
@@ -29,35 +31,42 @@ _NO_ACTIVE = Message("Nothing is in progress.", "没有进行中的事项。")
 _LEFT_OPEN = Message(
     "The last answer said that the work was done, but the todo list still has open items. Finish them, mark them "
     "completed, or tell the user what is left. Open: {items}",
-    "上一轮回答称工作已完成，但待办列表里仍有未完成的事项。请完成它们、把它们标记为已完成，或告诉用户还剩下什么。未完成：{items}",
+    "上一轮回答称工作已完成，但待办列表里仍有未完成的事项。请完成它们、把它们标记为已完成，或告诉用户还剩下什么。"
+    "未完成：{items}",
 )
 _REJECTED = Message(
     "Refused under taskGuard.rejectMissingActive: the todo list has pending items but none in progress. Write the list "
     "with one item in_progress, then go on.",
-    "已按 taskGuard.rejectMissingActive 拒绝此调用：待办列表里有未开始的事项，却没有一项在进行中。请把其中一项设为 in_progress 后再继续。",
+    "已按 taskGuard.rejectMissingActive 拒绝此调用：待办列表里有未开始的事项，却没有一项在进行中。请把其中一项设为 "
+    "in_progress 后再继续。",
 )
 _BLOCKED = Message(
     "Refused under taskGuard.blockAfterCalls: the todo list has not been updated for {calls} tool calls. Update it, "
     "then repeat this call. Open: {items}",
-    "已按 taskGuard.blockAfterCalls 拒绝此调用：待办列表已有 {calls} 次工具调用没有更新。请先更新列表，再重试此调用。未完成：{items}",
+    "已按 taskGuard.blockAfterCalls 拒绝此调用：待办列表已有 {calls} 次工具调用没有更新。请先更新列表，再重试此调用。"
+    "未完成：{items}",
 )
 _MORE = Message("{items} and {count} more", "{items}，另有 {count} 项")
 
 _DONE = re.compile(
-    r"\b(?:done|complete[d]?|finished|implemented|fixed|resolved|all set|ready|wrapped up|good to go|in place|successfully)\b"
+    r"\b(?:done|complete[d]?|finished|implemented|fixed|resolved|all set|ready|wrapped up|good to go|in place"
+    r"|successfully)\b"
     r"|完成|搞定|做完|[做改修写弄]好了|完毕|已经?(?:全部)?(?:实现|修复|解决)",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _NOT_DONE = re.compile(
     r"(?:\bnot|n't|\bpartly|\bpartially|\bhalf)(?: \w+){0,2} (?:done|complete|finish|implement|fix|ready)"
-    r"|(?<!no )(?<!nothing )\bremain(?:s|ing)\b|\bstill (?:need|open|pending|to|have)|\b(?<!nothing )left to do|\bso far\b|\bnot yet\b"
+    r"|(?<!no )(?<!nothing )\bremain(?:s(?! (?:unchanged|the same|intact|compatible))|ing)\b"
+    r"|\bstill (?:need|open|pending|to|have)|\b(?<!nothing )left to do|\bso far\b|\bnot yet\b"
     r"|\bnext,? I(?:'ll| will)|\b(?:once|when)(?: \S{1,30}){1,4} (?:done|complete|finish|ready)"
     r"|[未没]有?(?:完成|做完)|还剩|剩余|剩下|尚未|还需|还没|接下来|部分完成",
     re.IGNORECASE,
 )
 _ASKING = re.compile(
-    r"[?？]\W{0,3}$|\b(?:please (?:confirm|choose|tell|provide|advise|clarify|pick)|let me know (?:which|whether|how|what|when)"
-    r"|waiting (?:for|on) you|need your|tell me (?:which|whether|how|what))|请(?:你|您)?(?:确认|选择|告诉|告知|提供)|等待?[你您]|[吗呢]。?$",
+    r"[?？]\W{0,3}$|\b(?:please (?:confirm|choose|tell|provide|advise|clarify|pick)"
+    r"|let me know (?:which|whether|how|what|when)"
+    r"|waiting (?:for|on) you|need your|shall i|should i|(?:do|would) you (?:want|like|prefer)"
+    r"|tell me (?:which|whether|how|what))|请(?:你|您)?(?:确认|选择|告诉|告知|提供)|等待?[你您]|[吗呢]。?$",
     re.IGNORECASE,
 )
 
@@ -68,8 +77,7 @@ class Todos(Frozen):
     written: bool = False  # in this turn
     calls: int = 0  # since the last write or the start of the turn
     last_due: int = 0  # the value of `calls` when a notice was last due
-    stale_notices: int = 0
-    idle_notices: int = 0
+    notices: int = 0
     batch: str | None = None  # of the last notice
 
     @property
@@ -131,10 +139,10 @@ def _on_write(state: Todos, write: TodoWrite, context: Context) -> tuple[Todos, 
     told = state.idle and state.written and not write.replaces
     state = _merged(state, write).but(written=True, calls=0, last_due=0)
     guard = context.settings.task_guard
-    if not state.idle or told or state.idle_notices >= guard.max_notices_per_turn or _same_batch(state, context):
+    if not state.idle or told or state.notices >= guard.max_notices_per_turn or _same_batch(state, context):
         return state, ()
     notice = Finding(_NONE_ACTIVE.format(items=_listed(state, guard)), state.items[0].content, severity="todo")
-    return state.but(idle_notices=state.idle_notices + 1, batch=context.facts.batch), [notice]
+    return state.but(notices=state.notices + 1, batch=context.facts.batch), [notice]
 
 
 def _on_work(state: Todos, context: Context) -> tuple[Todos, Sequence[Finding]]:
@@ -148,12 +156,12 @@ def _on_work(state: Todos, context: Context) -> tuple[Todos, Sequence[Finding]]:
     active = _ACTIVE.format(item=state.active.content) if state.active else _NO_ACTIVE
     text = _STALE.format(calls=state.calls, active=active, items=_listed(state, guard))
     notice = Finding(text, state.items[0].content, severity="todo")
-    return state.but(stale_notices=state.stale_notices + 1, batch=context.facts.batch), [notice]
+    return state.but(notices=state.notices + 1, batch=context.facts.batch), [notice]
 
 
 def _is_due(state: Todos, calls: int, guard: TaskGuard) -> bool:
     due_at = state.last_due + guard.repeat_every_calls if state.last_due else guard.stale_after_calls
-    return calls >= due_at and state.stale_notices < guard.max_notices_per_turn
+    return calls >= due_at and state.notices < guard.max_notices_per_turn
 
 
 def _same_batch(state: Todos, context: Context) -> bool:
@@ -185,10 +193,10 @@ def _listed(state: Todos, guard: TaskGuard) -> Message:
 
 
 def _claim_to_be_done(answer: str) -> str:
-    said = sentences(answer)
+    said = ends(sentences(answer))
     if any(map(_ASKING.search, said[-6:])) or any(map(_NOT_DONE.search, said)):
         return ""
-    return next(filter(_DONE.search, said), "") or next(filter(claims_success, said), "")
+    return next(filter(_DONE.search, said), "") or next((claim.sentence for claim in read_claims(answer)), "")
 
 
 CHECK = Check("task_guard", Message("Task guard", "任务守卫"), Todos, step, asks)
