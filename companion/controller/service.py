@@ -14,6 +14,7 @@ from companion.controller.advisor import Advisor
 from companion.controller.attachment import Attachment
 from companion.controller.hooks import Hooks
 from companion.controller.operations import table
+from companion.system import runtime
 from companion.transport import lifecycle
 from companion.transport.server import CallChannel, HookChannel, HookRequest, Server
 
@@ -72,7 +73,7 @@ class Service:
 
     async def _keep_house(self) -> None:
         advisor, tick = self.advisor, 0
-        while self._claim.is_intact() and advisor.idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
+        while self._claim.is_intact() and not runtime.is_gone() and advisor.idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
             advisor.configuration.follow_file()
             await self._hooks.replay()
             if tick % _PRUNE_EVERY_TICKS == 0:

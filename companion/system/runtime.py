@@ -23,6 +23,11 @@ def bundle_dir() -> Path | None:
     return Path(vars(sys)["_MEIPASS"]) if getattr(sys, "frozen", False) else None
 
 
+def is_gone() -> bool:
+    """A frozen app that was moved or dragged to the Trash can no longer load its modules, and is no longer wanted."""
+    return (bundle := bundle_dir()) is not None and not bundle.exists()
+
+
 def hook_interpreter(*, windowless: bool = False) -> Path:
     """The base interpreter: it outlasts any environment, and on Windows starts without a launcher in between."""
     name = interpreter.program_name(windowless=windowless)
