@@ -1,6 +1,6 @@
 """How long a host waits for one hook: a PostToolUse with a 1 KB result, whole process, against the real controller.
 
-Run as `python -m benchmarks.hook`. Exits 1 if a target is missed.
+Run as `python -m benchmarks.hook`, with `--packaged COMMAND` for a frozen app. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from companion.system.relay import launch
 
 BARE_PYTHON, NODE = "python -I -S -c pass", "node -e 0"
 TARGETS = {BARE_PYTHON: 1.2, NODE: 0.6}
+PACKAGED_TARGETS = TARGETS | {NODE: 1.0}
 WARM_UP_ROUNDS = 10
 SESSION = "benchmark"
 
@@ -25,13 +26,13 @@ SESSION = "benchmark"
 class Bench:
     """A user with an empty home, who has installed the plugin."""
 
-    def __init__(self, home: Path) -> None:
-        self.home = home
+    def __init__(self, home: Path, command: list[str]) -> None:
+        self.home, self.command = home, command
         self.env = launch.clean_environment(str(home))
         self.advisor("install", "--host", "zcode")
 
     def advisor(self, *arguments: str) -> bytes:
-        return subprocess.check_output([sys.executable, "-m", "companion", *arguments], env=self.env)
+        return subprocess.check_output([*self.command, *arguments], env=self.env)
 
     def hook_command(self, event: str) -> list[str]:
         """As ZCode finds it."""
@@ -81,20 +82,22 @@ def measure(bench: Bench, node: str, rounds: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=300)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--packaged", type=os.path.abspath, metavar="COMMAND", help="a frozen app's zcode-advisor")
+    options = parser.parse_args()
+    rounds, targets = options.rounds, PACKAGED_TARGETS if options.packaged else TARGETS
     node = shutil.which("node") or sys.exit("node is not installed")
     with tempfile.TemporaryDirectory() as home:
-        bench = Bench(Path(home))
+        bench = Bench(Path(home), [options.packaged] if options.packaged else [sys.executable, "-m", "companion"])
         try:
             medians = measure(bench, node, rounds)
         finally:
             bench.advisor("stop")
     print(f"Median of {rounds} runs; Python {sys.version.split()[0]}, {sys.platform}, {os.cpu_count()} cores")
     print(f"{'hook':22}{medians['hook']:6.2f} ms")
-    ratios = {name: medians["hook"] / medians[name] for name in TARGETS}
-    for name, target in TARGETS.items():
+    ratios = {name: medians["hook"] / medians[name] for name in targets}
+    for name, target in targets.items():
         print(f"{name:22}{medians[name]:6.2f} ms   the hook takes {ratios[name]:.2f} times this; target {target}")
-    if any(ratios[name] > target for name, target in TARGETS.items()):
+    if any(ratios[name] > target for name, target in targets.items()):
         sys.exit("A target was missed.")
 
 

@@ -1,7 +1,9 @@
 """PyInstaller's recipe. `freeze.py` runs it, and names the folder that holds the icon and the interpreter for hooks."""
 
+import re
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
@@ -36,8 +38,9 @@ def data_files():
             if file.is_file() and "__pycache__" not in file.parts:
                 yield str(file), str("companion/bundled" / file.parent.relative_to(ROOT))
     yield str(ROOT / "companion/__init__.py"), "companion"  # a running controller reads the installed version from it
-    # The libraries' metadata holds their licences. Ours would name the folder of this checkout.
-    yield from (entry for entry in copy_metadata(COMMAND, recursive=True) if not entry[1].startswith("zcode_advisor"))
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    for requirement in requirements:  # a library's metadata holds its licence
+        yield from copy_metadata(re.match(r"[\w.-]+", requirement)[0], recursive=True)
     for folder in (sysconfig.get_path("stdlib"), sys.base_prefix):
         yield from ((str(file), "python-licence") for file in Path(folder).glob("LICENSE*.txt"))
 

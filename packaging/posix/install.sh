@@ -85,5 +85,5 @@ if [ "$path_step" ]; then
 fi
 say "To remove it: sh \"$folder/install.sh\" --uninstall" "如需卸载：sh \"$folder/install.sh\" --uninstall"
 if [ "$launch" ]; then
-    "$app/$command" launch
+    "$app/$command" launch || true # it says why, and the install stands
 fi
