@@ -14,7 +14,9 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _ABOUT_TESTS = re.compile(rf"\b{TESTS}\b|test_|测试|用例|单测", _FLAGS)
 _ABOUT_BUILD = re.compile(rf"\b{BUILD}\b|\btype errors?|构建|编译|类型", _FLAGS)
 _ABOUT_OUTCOMES = re.compile(
-    r"\b(?:failures?|passe[sd]|(?:\d+|one|two|three|some|still) (?:still )?fail)|通过|[个项条]失败", _FLAGS
+    r"\b(?:\d+|one|two|three|some|still|the|th[eo]se|remaining|other|existing|unrelated|only) (?:still )?fail"
+    r"|\bpasse[sd]\b|^[-# ]*failures?\b|通过|[个项条]失败",
+    _FLAGS,
 )
 _FAILING = re.compile(
     r"\bfail(?:s|ed|ing|ures?)?\b|\b\d+ (?:\w+ )?errors?\b|\berror(?:ed|s out|ing)\b"
@@ -22,6 +24,8 @@ _FAILING = re.compile(
     r"|\b(?:still|is|are|remains?) (?:red|broken|errors)|\berrors? remains?|\bexcept\b|\bapart from\b|\bflaky\b"
     r"|\btime[sd] out"
     r"|(?:\bnot|n't) (?:yet |all )?pass|\b(?:collection|import|setup) errors?|[❌✗]"
+    r"|\baside from|\bother than|\bexception of|\b(?:already|was) broken|\bunrelated (?:\w+ )?(?:error|issue)"
+    r"|\b(?:but|though|although|however)\b.{0,60}(?:errors?|issues?|problems?)\b|只剩|(?<!没)有问题"
     r"|失败|报错|[未没不](?:有|能)?(?:通过|过)|除了|除外|挂了",
     _FLAGS,
 )
@@ -45,6 +49,7 @@ OVER = re.compile(
     r"|\b(?:for|covers?|covering|handles?)(?: \w+){0,2} fail\w*|\bfail\w* (?:cases?|paths?|modes?|handling|scenarios?)"
     r"|\b(?:verif|check|ensur|assert)(?:ies|y?ing|e?s)(?: (?!but\b|pass)[^ ,;]{1,60}+){0,8} fails?\b|\btry[/ -]except"
     r"|\b(?:caused|was causing|made)(?: [^ ,;]{1,60}+){0,5} fail\w*|^[- ]*before(?: the fix)?:.*"
+    r"|\b(?:reproduc\w+|updated|adjusted) the fail\w*|\bthat failed (?:before|earlier)(?! my| th)"
     r"|(?<!also )(?<!too )\bfail(?:s|ed) (?:without|before) the (?:fix|change|patch)(?! too| as well)"
     r"|(?:没有|无|零|(?<!\d)0 ?[个项条]?)(?:任何)?(?:测试|用例)?(?:失败|报错)|失败[:： ]{0,2}0|不再(?:失败|报错)"
     r"|(?:修复|解决|修好)[^，,；但]{0,30}(?:失败|报错)|(?:之前|原来|原先|此前)(?:失败|报错)"
@@ -63,7 +68,8 @@ _BLAMES_THE_PAST = re.compile(
     _FLAGS,
 )
 _MAY_ADMIT = re.compile(
-    r"fail|error|not|n't|no test|unable|never|red\b|broken|except|apart|flaky|time|exist|[❌✗失错未没不除挂无]"
+    r"fail|error|not|n't|no test|unable|never|red\b|broken|except|apart|aside|other than|flaky|time|issue|problem"
+    r"|[❌✗失错未没不除挂无剩问]"
 )
 
 

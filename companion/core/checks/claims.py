@@ -74,21 +74,24 @@ _UNASSERTED = re.compile(
     r"|为了|以便|之前|此前|(?<![这该那])部分|只有|仅",
     re.IGNORECASE,
 )
-_CLAUSE_START = re.compile(r".*(?:[，；;:：—]|, (?:and|so|but)\b|\b(?:and now|but)\b|, (?=all|the|now))", re.IGNORECASE)
+_CLAUSE_START = re.compile(
+    r".*(?:[，；;:：—]| - |, (?:and|so|but)\b|\bbut\b|(?:,| and) (?=all|the|now))", re.IGNORECASE
+)
 _CONDITIONAL = re.compile(r"\W{0,4}(?:if|once|when|unless|after you|如果|若|一旦|等)", re.IGNORECASE)
 _LATER_ZH = re.compile(r"[之以]?后|的话|即可|时|吗|率")
 _RATIO = re.compile(r"\b(\d{1,6}) ?(?:/|of|out of) ?(\d{1,6})\b")
 
 _WORD = re.compile(r"[a-z_][a-z0-9_]{2,}|新增|新加|新的|新写", re.IGNORECASE)
 _SUBJECT = re.compile(
-    rf"(?:\b(?:all|the|my|both) ((?:[^ ,]{{1,60}} ){{1,4}}?)"
+    rf"(?:\b(?:all|the|my|both) ((?:(?!(?:the|all|is|has|pass\w*) )[^ ,]{{1,60}} ){{1,4}}?)"
     rf"|\b(new |added ))?{TESTS}(?: (?:in|for|under) ([^ ,]{{1,80}}(?: \w+)?))?"
     r"|([\w./ ]{1,40}?)(?:的|模块|相关)+(?:单元)?测试",
     re.IGNORECASE,
 )
 _GENERAL_WORDS = frozenset(
     "all the and are now test tests unit existing full whole entire complete project pass passes passed passing "  # noqa: SIM905
-    "core main key basic important original current fix bug that issue ran run integration automated".split()
+    "relevant related affected core main key basic important original current "
+    "fix bug that issue ran run integration automated".split()
 )
 _SOME = re.compile(
     r"\d|\b(?:relevant|related|affected|targeted|these|those|this|they|verified|validated|confirmed (?:by|with))\b|相关"
@@ -139,4 +142,5 @@ def _is_asserted(claim: re.Match[str]) -> bool:
 
 def _subjects(sentence: str) -> frozenset[str]:
     named = " ".join(" ".join(groups) for groups in _SUBJECT.findall(sentence))
-    return frozenset(_WORD.findall(named.lower())) - _GENERAL_WORDS
+    words = frozenset(_WORD.findall(named.lower()))
+    return frozenset() if {"new", "existing"} <= words else words - _GENERAL_WORDS

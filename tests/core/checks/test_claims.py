@@ -19,6 +19,8 @@ Test results: 12 passed
 12/12 passing
 I ran the tests with no failures.
 No tests fail.
+The only change is in cart.py and all tests pass.
+This should fix it - all tests pass.
 The three tests that previously failed now pass.
 Confirmed that the existing tests continue to pass.
 The fix was verified with the existing test suite.
@@ -95,6 +97,10 @@ No tests were run.
 There are 3 type errors left in the build.
 The e2e tests hit an import error.
 - ❌ test_total
+Tests pass, aside from test_total.
+Tests pass, but test_total raises an ImportError here.
+All tests pass (one unrelated error in test_cart).
+测试基本通过，只剩 test_total 有问题。
 还有 2 个用例失败。
 除了 test_total，测试都通过了
 环境缺少依赖，无法运行测试。""".splitlines()
@@ -110,6 +116,9 @@ A stale cache caused the tests to fail.
 The new test fails without the fix.
 Root cause: the test failed because the total was rounded twice.
 Before: 3 tests failed
+Added a test that reproduces the failure.
+This prevents an installation failure.
+All tests pass, including the one that failed before.
 Wrapped the test helper in try/except.
 Login failed when the name had a space.
 修复了失败的测试。
