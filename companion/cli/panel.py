@@ -1,6 +1,7 @@
 """`panel`."""
 
 import asyncio
+import os
 from typing import Annotated
 
 import typer
@@ -25,7 +26,8 @@ def panel(
 ) -> None:
     """Open the settings window."""
     if is_window or question:  # this is a window's own process: a frozen app has no other way in
-        raise typer.Exit(settings_window.show() if is_window else dialog.show(question))
+        # pywebview's threads can wait for ever on a window that has closed, and a normal exit would wait for them.
+        os._exit(settings_window.show() if is_window else dialog.show(question))
 
     def state() -> window.WindowView:
         return ask(window.window_state, Arguments())

@@ -1,6 +1,5 @@
 """A question in a small window of its own, for when there is no terminal."""
 
-import asyncio
 import html
 import json
 import string
@@ -12,7 +11,7 @@ from companion.system import paths
 from companion.system.screen import has_screen, has_web_view
 
 _FIRST_BUTTON = 100  # the answer is the exit code; lower ones mean a closed window or a crash
-_WIDTH, _COLUMNS, _LINE_HEIGHT, _FRAME_HEIGHT, _MAX_HEIGHT = 520, 60, 22, 160, 640
+_WIDTH, _COLUMNS, _LINE_HEIGHT, _FRAME_HEIGHT, _MAX_HEIGHT = 520, 60, 22, 130, 640
 
 
 async def ask(message: str, buttons: Sequence[str]) -> int | None:
@@ -27,8 +26,7 @@ async def ask(message: str, buttons: Sequence[str]) -> int | None:
     except OSError:
         return None
     try:
-        while child.returncode is None:  # noqa: ASYNC110 - a thread reaps it
-            await asyncio.sleep(windows.POLL_SECONDS)
+        await windows.until(lambda: child.returncode is not None)
     finally:
         child.kill()
     chosen = child.returncode - _FIRST_BUTTON

@@ -15,6 +15,7 @@ from companion.system.screen import has_screen, has_web_view
 from companion.transport import client
 
 _RETRY_SECONDS = 1
+_BLANK = '<meta name="color-scheme" content="light dark">'
 
 
 def show() -> int:
@@ -29,7 +30,7 @@ def _show_in_web_view() -> None:
     import webview
 
     window = webview.create_window(
-        windows.TITLE, html=" ", width=1040, height=740, min_size=(520, 420), text_select=True, zoomable=True
+        windows.TITLE, html=_BLANK, width=1040, height=740, min_size=(520, 420), text_select=True, zoomable=True
     )
     assert window is not None
 
@@ -42,6 +43,7 @@ def _show_in_web_view() -> None:
 
     def attend() -> None:
         """When a controller has gone, the page says so until the next one, after an upgrade say, takes over."""
+        window.events.shown.wait()
         while True:
             with contextlib.suppress(client.ControllerDown):
                 _call("attend-window", obey)

@@ -1,6 +1,7 @@
 """Starting the processes that show windows, and what the controller knows of the settings window."""
 
 import asyncio
+import contextlib
 import subprocess
 import threading
 from collections.abc import Callable
@@ -10,8 +11,10 @@ from companion.desktop.access import Access
 from companion.system import processes, runtime
 
 TITLE = "ZCode Advisor"
-OPENING_SECONDS = 30
-POLL_SECONDS = 0.1
+
+_POLL_SECONDS = 0.1
+_OPENING_SECONDS = 60  # a first start under a virus scanner is slow
+_BROWSER_SECONDS = 20
 
 
 @dataclass
@@ -33,11 +36,17 @@ async def open_settings(is_showing: Callable[[], bool]) -> bool:
     """Start the settings window. True once a page has really connected."""
     try:
         child = spawn("--window")
-        async with asyncio.timeout(OPENING_SECONDS):
-            while not is_showing():
-                if child.returncode:  # 0 is no failure: it has handed over to a browser or another window
-                    return False
-                await asyncio.sleep(POLL_SECONDS)
-    except OSError:  # a timeout is one
+    except OSError:
         return False
-    return True
+    await until(lambda: is_showing() or child.returncode is not None, _OPENING_SECONDS)
+    if child.returncode == 0:  # it has handed over to a browser, or to another window
+        await until(is_showing, _BROWSER_SECONDS)
+    return is_showing()
+
+
+async def until(condition: Callable[[], bool], seconds: float | None = None) -> None:
+    """Returns when the time is up, too."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while not condition():  # noqa: ASYNC110 - what it waits for is in another process
+                await asyncio.sleep(_POLL_SECONDS)

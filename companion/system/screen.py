@@ -16,7 +16,10 @@ def has_web_view() -> bool:
     from webview.guilib import initialize
 
     try:
-        # Without WebView2, Windows offers Internet Explorer's engine, which can't run our pages.
-        return bool(initialize().renderer != "mshtml")
-    except Exception:  # each toolkit fails in its own way
+        toolkit = initialize()
+    except Exception:  # each fails in its own way
         return False
+    if toolkit.renderer == "gtkwebkit2":  # it loads even if the screen that is named is gone
+        return toolkit.Gdk.Display.get_default() is not None
+    # Without WebView2, Windows offers Internet Explorer's engine, which can't run our pages.
+    return bool(toolkit.renderer != "mshtml")

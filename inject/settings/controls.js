@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { act, draft, state } from "./store.js";
+import { sentence } from "./words.js";
 
 export const card = (title, ...children) =>
   h("section.group", {}, title && h("h2", {}, title), h("div.card", {}, ...children));
@@ -14,7 +15,7 @@ export const tag = (tone, text) => h(`span.tag.${tone}`, {}, text);
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export const problem = ({ message, remedy }) =>
-  h("div.item.problem", {}, h("p", {}, prose(message)), remedy && h("p.muted", {}, prose(remedy)));
+  h("div.item.problem", {}, h("p", {}, prose(sentence(message))), remedy && h("p.muted", {}, prose(remedy)));
 
 export function errorOf(id) {
   const error = state.errors[id];

@@ -35,7 +35,7 @@ function element(old, { name, props, children }) {
   for (const key of Object.keys({ ...before, ...props })) {
     const value = props[key];
     if (key.startsWith("on")) node[key] = value ?? null;
-    else if (PROPERTIES.has(key)) setProperty(node, key, value);
+    else if (PROPERTIES.has(key) && name !== "option") setProperty(node, key, value);
     else if (value !== before[key]) setAttribute(node, key, value);
   }
   shown.set(node, props);
@@ -43,8 +43,7 @@ function element(old, { name, props, children }) {
 }
 
 function setProperty(node, key, value) {
-  // An option with no value of its own reports its text.
-  if (node[key] !== value || node.localName === "option") node[key] = value ?? "";
+  if (node[key] !== value) node[key] = value ?? ""; // even the same text would move the caret
 }
 
 function setAttribute(node, key, value) {

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { menu, textBox } from "./controls.js";
-import { state, update } from "./store.js";
+import { state } from "./store.js";
 import { t } from "./words.js";
 
 const OTHER = "\n"; // no model's name
@@ -37,7 +37,7 @@ export function modelPicker(id, provider, model, onSet, { none, ...props } = {})
   const onPicked = (picked) => {
     if (picked !== OTHER) return onSet(picked);
     typing.add(id);
-    update({});
+    state.redraw();
     document.getElementById(id).select();
   };
   return menu(id, model, options, onPicked, props);

@@ -6,6 +6,9 @@ export const setLocale = (locale) => page.setAttribute("lang", locale.startsWith
 
 export const t = (english, chinese) => (page.lang === "zh-CN" ? chinese : english);
 
+/** The advisor gives some causes as part of a sentence. */
+export const sentence = (text) => text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+
 export const count = (number) => number.toLocaleString(page.lang);
 
 export const moment = (seconds) =>

@@ -88,15 +88,16 @@ class SettingsPage:
         self.tab.click(_element(id))
 
     def type(self, id, text, end="Enter"):
-        self.tab.until(f"{_element(id)}.select() ?? true")
-        self.tab.evaluate(f"{_element(id)}.focus()")
-        self.tab.call("Input.insertText", text=text)
+        """In one step, since a redraw in between could undo the selection."""
+        box = _element(id)
+        self.tab.until(f"{box}.focus(), {box}.select(), document.execCommand('insertText', false, {json.dumps(text)})")
         self.tab.press(*filter(None, [end]))
 
     def pick(self, id, value):
         self.tab.until(f"[...{_element(id)}.options].some(option => option.value === {json.dumps(value)})")
-        self.tab.evaluate(f"{_element(id)}.value = {json.dumps(value)}")
-        self.tab.evaluate(f"{_element(id)}.dispatchEvent(new Event('change'))")
+        self.tab.evaluate(
+            f"{_element(id)}.value = {json.dumps(value)}; {_element(id)}.dispatchEvent(new Event('change'))"
+        )
 
     def read(self, id, name="value"):
         return self.tab.evaluate(f"{_element(id)}?.{name}")

@@ -47,9 +47,9 @@ function seat(id, member, onEdit, none, ...after) {
     stopTyping();
     onEdit({ provider, model: models.includes(member.model) ? member.model : (models[0] ?? member.model) });
   };
-  const setVariant = async (variant) => {
-    await onEdit({ variant: variant.trim() });
-    draft(`${id}-variant`, undefined);
+  const setVariant = (variant) => {
+    state.drafts[`${id}-variant`] = undefined;
+    onEdit({ variant: variant.trim() });
   };
   return h(
     "div.item.seat",
@@ -69,25 +69,25 @@ function seat(id, member, onEdit, none, ...after) {
 }
 
 /** Apply an edit to the list as it is now, not as the page last saw it, so that one made elsewhere is kept. */
-const editMembers = (id, edit) =>
-  change(id, undefined, async () => {
+const editMembers = (id, edit, meanwhile) =>
+  change(id, meanwhile, async () => {
     const { members } = (await get("settings")).values.council;
     await saveSetting("council.members", edit(members), members);
   });
 
-function memberRow(member, index) {
+function memberRow(saved, index) {
   const id = `member-${index}`;
+  const member = state.drafts[id] ?? saved;
   const isIt = (other) => other?.provider === member.provider && other.model === member.model;
   const replace = (by) => (members) => {
     const at = isIt(members[index]) ? index : members.findIndex(isIt);
     if (at < 0) throw { code: "conflict", message: t("This member was changed elsewhere.", "该成员已在别处被修改。") };
     return members.flatMap((other, position) => (position === at ? by(other) : other));
   };
-  const onEdit = (fields) =>
-    editMembers(
-      id,
-      replace((other) => ({ ...other, ...fields, model: fields.model || other.model })),
-    );
+  const onEdit = (fields) => {
+    const edit = (other) => ({ ...other, ...fields, model: fields.model || other.model });
+    editMembers(id, replace(edit), edit(member));
+  };
   const remove = () =>
     editMembers(
       id,
@@ -108,14 +108,15 @@ function newRow() {
     "new-member",
     member,
     onEdit,
-    t("Choose…", "请选择…"),
+    t("A new member's model…", "新成员的模型…"),
     button("add-member", t("Add", "添加"), () => member.model && add(), props),
   );
 }
 
-function chairRow(chair) {
+function chairRow(saved) {
+  const chair = state.drafts.chair ?? saved;
   const onEdit = (fields) =>
-    change("chair", undefined, async () => {
+    change("chair", { ...chair, ...fields }, async () => {
       const edited = { ...BLANK, ...(await get("settings")).values.council.chair, ...fields };
       if (!edited.model && fields.variant) edited.model = state.data.status.reviewer?.model;
       await saveSetting("council.chair", edited.model ? edited : null);

@@ -16,7 +16,7 @@ export const general = {
       menuRow(
         "locale",
         t("Language", "语言"),
-        t("Automatic notes follow your prompts.", "自动时，建议的语言跟随你的提问。"),
+        t("On Automatic, notes follow the language of your prompts.", "自动时，建议的语言跟随你的提问。"),
         [
           ["auto", t("Automatic", "自动")],
           ["en", "English"],

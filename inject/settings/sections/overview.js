@@ -1,8 +1,8 @@
 import { chart } from "../chart.js";
-import { button, card, field, problem, tag } from "../controls.js";
+import { button, card, empty, field, problem, tag } from "../controls.js";
 import { h } from "../dom.js";
 import { open } from "../store.js";
-import { count, hostName, moment, t } from "../words.js";
+import { count, hostName, moment, sentence, t } from "../words.js";
 import { reviewer } from "./reviewer.js";
 import { light } from "./sessions.js";
 
@@ -16,6 +16,7 @@ export const overview = {
   needs: () => ({ doctor: {}, days: { days: DAYS } }),
   view: ({ doctor, days: { days } }) => [
     summary(doctor.status),
+    health(doctor.status),
     card(
       t(`Last ${DAYS} days`, `最近 ${DAYS} 天`),
       h(
@@ -26,7 +27,7 @@ export const overview = {
         chart(t("Tokens", "Token"), days, "tokens"),
       ),
     ),
-    health(doctor),
+    card(t("Hosts", "宿主"), doctor.hosts.map(hostRow)),
   ],
 };
 
@@ -63,15 +64,17 @@ function summary(status) {
   );
 }
 
-function health({ status, hosts }) {
+function health(status) {
   const [latest] = status.sessions;
   const all = [...status.problems, ...(latest?.problems ?? [])].filter(({ code }) => code !== "no_reviewer");
   const problems = new Map(all.map((one) => [one.message, one]));
   return card(
     t("Health", "运行状况"),
     [...problems.values()].map(problem),
-    latest && field(null, t("Latest session", "最近的会话"), latest.health.summary, light(latest)),
-    hosts.map(hostRow),
+    latest && field(null, t("Latest session", "最近的会话"), sentence(latest.health.summary), light(latest)),
+    !latest &&
+      !problems.size &&
+      empty(t("No problem is known, and no session has been seen.", "没有已知问题，也尚未见到任何会话。")),
   );
 }
 

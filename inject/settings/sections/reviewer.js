@@ -11,8 +11,8 @@ import {
   usableProviders,
 } from "../models.js";
 import { menuRow, numberRow } from "../settings.js";
-import { change, draft, refresh, saveSetting, state, update } from "../store.js";
-import { t } from "../words.js";
+import { change, draft, refresh, saveSetting, state } from "../store.js";
+import { sentence, t } from "../words.js";
 
 const PROBE_TRIES = 5;
 const ENVIRONMENT = "env";
@@ -71,7 +71,7 @@ function providerCard({ providers, problems }, choice) {
           "ZCODE_ADVISOR_BASE_URL is set, and wins over the others.",
           "已设置 ZCODE_ADVISOR_BASE_URL，它优先于其他服务商。",
         )
-      : (reason ?? `${host} · ${protocol}`);
+      : sentence(reason ?? `${host} · ${protocol}`);
   const none = { id: "", name: t("None: instant checks only", "不使用：仅即时检查"), usable: true };
   const howToAdd = t("Providers come from ZCode's model settings.", "服务商来自 ZCode 的模型设置。");
   return card(
@@ -133,9 +133,13 @@ async function use({ provider, model }) {
 async function tryOut(choice, tries) {
   const mine = { of: tries, tries: [], problems: [] };
   trial = mine;
-  update({});
+  const onTry = (one) => {
+    mine.tries.push(one);
+    state.redraw();
+  };
+  state.redraw();
   try {
-    Object.assign(mine, await post("probe", { ...choice, tries }, (one) => update(void mine.tries.push(one))));
+    Object.assign(mine, await post("probe", { ...choice, tries }, onTry));
   } catch (error) {
     trial = null;
     throw error;

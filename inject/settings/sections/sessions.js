@@ -2,7 +2,7 @@ import { post } from "../api.js";
 import { action, button, card, empty, errorOf, problem, tag, textBox, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { change, draft, state } from "../store.js";
-import { count, hostName, moment, projectName, t } from "../words.js";
+import { count, hostName, moment, projectName, sentence, t } from "../words.js";
 import { showNotesOf } from "./history.js";
 
 const PAGE = 30;
@@ -70,7 +70,7 @@ function row(session, general) {
       {},
       h("h3", {}, projectName(session)),
       light(session),
-      h("span.muted.grow", {}, session.health.summary),
+      h("span.muted.grow", {}, sentence(session.health.summary)),
       toggle(`switch-${id}`, session.enabled, setEnabled, {
         disabled: gate === "paused" || gate === "excluded",
         "aria-label": t(`Advise ${projectName(session)}`, `为 ${projectName(session)} 提供建议`),
