@@ -1,5 +1,6 @@
 """Every call that a council makes goes through its clerk, who writes it down first and keeps it within the limits."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,11 +11,13 @@ from companion.core.redaction import Redactor
 from companion.council.failures import Abort
 from companion.council.record import CHAIR, CHAIR_TRIES, Dispatch, Purpose, Record, Seat
 from companion.council.tools import Toolbox
-from companion.providers.client import ModelClient, Tries
+from companion.providers.client import ModelClient, ModelError, Tries
 from companion.providers.conversation import Completion, Request, Usage
 from companion.providers.provider import Target
 
 MAX_RETRIES = 2
+
+_ABOUT_ROOM = re.compile(r"max\w{0,20}?tokens|(?:output|completion) tokens|context length", re.IGNORECASE)
 
 _OUT_OF_DISPATCHES = Message(
     "Out of budget: {used} of {limit} dispatches (council.maxDispatches) are used, and it needs {wanted} more.",
@@ -42,6 +45,7 @@ class Clerk:
     redactor: Redactor
     toolbox: Toolbox | None
     untrusted: list[str] = field(default_factory=list)  # all that members have read, for the report's filter
+    _short_of_room: set[Seat] = field(default_factory=set, init=False)
     _began: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -69,7 +73,17 @@ class Clerk:
 
     async def ask(self, seat: Seat, request: Request) -> Completion:
         """One step of a dispatch that is already written down. Raises `ModelError` or `Abort`."""
+        modest = request.but(max_tokens=self.record.plan.max_tokens)
+        if seat not in self._short_of_room:
+            try:
+                return await self._call(seat, request)
+            except ModelError as error:
+                if error.cause or request == modest or not _ABOUT_ROOM.search(error.detail):
+                    raise
+            self._short_of_room.add(seat)
+        return await self._call(seat, modest)
 
+    async def _call(self, seat: Seat, request: Request) -> Completion:
         def before_call() -> None:
             self.books.permit()
             if tries.last_error and tries.last_error.transient:

@@ -92,7 +92,7 @@ def _require_quorum(clerk: Clerk) -> None:
 async def _hear_chair(clerk: Clerk) -> dict[str, str]:
     plan, cause = clerk.record.plan, _TRIES_USED
     messages: list[Turn] = [UserText(text=prompts.minutes(clerk.record))]
-    max_tokens = plan.max_tokens
+    max_tokens = plan.room
     purpose: Purpose = "turn"
     while clerk.record.chair_tries < CHAIR_TRIES:
         clerk.dispatch(plan.chair, purpose)

@@ -33,7 +33,7 @@ class Member:
     def __init__(self, clerk: Clerk, seat: Seat) -> None:
         self._clerk, self._seat = clerk, seat
         self._tools = TOOLS if clerk.toolbox else ()
-        self._max_tokens = clerk.record.plan.max_tokens
+        self._max_tokens = clerk.record.plan.room
         self._may_read = 0
         self._messages: list[Turn] = []
         for said in clerk.record.statements:  # after a crash; its tool steps are not kept
@@ -51,7 +51,7 @@ class Member:
             if clerk.record.count(seat, "repair") >= MAX_REPAIRS:
                 raise Lost(_NO_ANSWER)
             if reply.cut_off:  # its reasoning took all the room
-                self._max_tokens = 2 * clerk.record.plan.max_tokens
+                self._max_tokens = 2 * clerk.record.plan.room
             self._messages += [AssistantTurn(text=prompts.NO_ANSWER), UserText(text=prompts.REPAIR)]
             clerk.dispatch(seat, "repair")
             reply = await self._ask(may_call_tools=False)

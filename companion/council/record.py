@@ -8,6 +8,7 @@ from companion.providers.conversation import Usage
 
 CHAIR = "chair"
 CHAIR_TRIES = 2
+_LEAST_ROOM = 8192  # a full turn in Chinese, with some reasoning before it
 
 Purpose = Literal["turn", "retry", "repair"]
 
@@ -41,7 +42,12 @@ class Plan(Frozen):
     quorum: int
     max_dispatches: int
     seconds: float
-    max_tokens: int
+    max_tokens: int  # as the settings have it
+
+    @property
+    def room(self) -> int:
+        """The output tokens that a call asks for."""
+        return max(self.max_tokens, _LEAST_ROOM)
 
 
 class Dispatch(Frozen):

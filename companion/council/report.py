@@ -14,7 +14,7 @@ MAX_REPORT_CHARS = 40_000
 
 _LEAST_BYTES = 250  # that a section keeps, however long the disagreements are
 _FACTS_BYTES = 2500
-_CUT = " […]"
+_CUT, _FENCE_END = " […]", "\n```"
 _HEADING = re.compile(r" {0,3}#{1,3}[ \t]+(\S.*)")
 _WRAPPED = re.compile(r"```(?:markdown|md)?\n(.*)\n```", re.DOTALL)
 
@@ -75,6 +75,12 @@ def parse_sections(text: str, *, is_cut: bool = False) -> dict[str, str]:
     return sections
 
 
+def as_body(text: str) -> str:
+    """A model's own headings must not read as the report's."""
+    lines = ((line, None if is_code else _HEADING.fullmatch(line)) for line, is_code in marked_lines(text))
+    return _closed("\n".join(f"**{heading[1].strip('*# ')}**" if heading else line for line, heading in lines))
+
+
 def marked_lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it belongs to a fenced block of code."""
     is_open = False
@@ -91,7 +97,10 @@ def _size(text: str) -> int:
 def _cut(text: str, limit: int) -> str:
     if _size(text) <= limit:
         return text
-    start = text.encode()[: max(limit - _size(f"\n```\n{_CUT}"), 0)].decode(errors="ignore")
-    # An open fence would swallow the headings that follow.
-    *_, (_, is_open) = marked_lines(f"{start}\n")
-    return f"{start}\n```\n{_CUT}" if is_open else start + _CUT
+    return _closed(text.encode()[: max(limit - _size(_CUT + _FENCE_END), 0)].decode(errors="ignore") + _CUT)
+
+
+def _closed(text: str) -> str:
+    """An open fence would swallow the headings that follow."""
+    *_, (_, is_open) = marked_lines(f"{text}\n")
+    return text + _FENCE_END if is_open else text

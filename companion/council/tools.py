@@ -19,7 +19,7 @@ from companion.providers.conversation import Tool, ToolCall, ToolResult
 
 MAX_RESULT_CHARS = 12_000
 SEARCH_SECONDS = 5
-_SHOWN_LINE_CHARS = 400
+_SHOWN_LINE_CHARS = 1000
 _SEARCHED_LINE_BYTES = 4000
 _KEY_MARKER = "[REDACTED:private-key]"
 

@@ -1,6 +1,5 @@
 """From a council's record to what the user and the agent read, filtered like a note. It blocks."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from companion.core.defusing import defuse
@@ -11,9 +10,7 @@ from companion.core.text import one_line
 from companion.council.citations import Citations
 from companion.council.clerk import Clerk
 from companion.council.record import CHAIR_TRIES, Record
-from companion.council.report import ABORT_TITLE, TITLE, Report
-
-_HEADING_MARKS = re.compile(r"^( {0,3})#{1,3}(?=\s)", re.MULTILINE)
+from companion.council.report import ABORT_TITLE, TITLE, Report, as_body
 
 _WITHHELD = Message(
     "[A line is withheld: it passed on an unsafe instruction.]", "【已隐去一行：其中转述了不安全的指令。】"
@@ -42,8 +39,7 @@ def write_report(clerk: Clerk, sections: Mapping[str, str]) -> Report:
 def write_abort(clerk: Clerk, why: Message) -> Report:
     record, locale = clerk.record, clerk.record.plan.locale
     turns = {
-        # A member's own headings must not read as a report's.
-        _TURN.format(round=number, seat=said.seat).text(locale): _HEADING_MARKS.sub(r"\1####", said.text)
+        _TURN.format(round=number, seat=said.seat).text(locale): said.text
         for number in range(1, record.plan.rounds + 1)
         for said in record.said_in(number)
     }
@@ -90,7 +86,7 @@ def _filtered(clerk: Clerk, sections: Mapping[str, str]) -> dict[str, str]:
         return _WITHHELD.text(plan.locale) if is_unsafe else line
 
     def filtered(body: str) -> str:
-        text = defuse("\n".join(map(safe, clerk.redactor.redact(body).split("\n"))))
+        text = as_body(defuse("\n".join(map(safe, clerk.redactor.redact(body).split("\n")))))
         return citations.mark(text) if citations else text
 
     return {name: filtered(body) for name, body in sections.items()}

@@ -5,11 +5,12 @@ import os
 import secrets
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from companion.controller.configuration import without_project_files
 from companion.controller.council_run import ERASED, Outcome, Run
 from companion.controller.operations.lookup import LIVE_SECONDS
 from companion.controller.operations.table import Caller
@@ -28,7 +29,6 @@ SECONDS_PER_ROUND = 300
 SPARE_DISPATCHES = 4
 MAX_BRIEF_CHARS = 100_000
 MAX_RUNNING = 4
-_LEAST_TOKENS = 8192  # a full turn in Chinese, with some reasoning before it
 _RECENT_SESSIONS = 50
 
 TOO_LONG = Message("The brief is longer than 100,000 characters.", "议题超过 100,000 个字符。")
@@ -64,7 +64,7 @@ class Wish:
 async def convene(caller: Caller, wish: Wish, session: Session | None) -> Outcome:
     """Raises `UserError` if the council can't begin. Once it has, every failure is an outcome."""
     _check(wish)
-    advisor, setting = caller.advisor, _Setting(caller, session)
+    advisor, setting = caller.advisor, _Setting(caller, session, wish.project)
     effective, models = setting.effective, setting.models()
     settings, council = effective.settings, effective.settings.council
     question = await off_the_loop(lambda: effective.redactor.redact(plain(wish.question)).strip())
@@ -89,7 +89,7 @@ async def convene(caller: Caller, wish: Wish, session: Session | None) -> Outcom
         quorum=quorum(council.quorum, len(members)),
         max_dispatches=council.max_dispatches or len(members) * wish.rounds + SPARE_DISPATCHES,
         seconds=min(council.timeout_seconds or wish.rounds * SECONDS_PER_ROUND, wish.most_seconds),
-        max_tokens=max(settings.max_tokens, _LEAST_TOKENS),
+        max_tokens=settings.max_tokens,
     )
     return await setting.run(Record(plan=plan), targets).hold(
         caller.left, digest_of=session if wish.with_digest else None
@@ -102,7 +102,7 @@ async def resume(caller: Caller, council_id: str) -> Outcome:
         raise UserError("not_interrupted", _NOT_INTERRUPTED.format(id=council_id))
     plan = record.plan
     session = advisor.sessions.find(plan.session)
-    setting = _Setting(caller, session if plan.is_sessions_own else None)
+    setting = _Setting(caller, session if plan.is_sessions_own else None, plan.project)
     if plan.digest and not (session and advisor.sessions.gate(session.record, setting.effective) == "on"):
         raise UserError("session_off", _NOW_OFF.format(id=council_id), _START_ANEW)
     models = setting.models(with_reviewer=False)
@@ -113,12 +113,13 @@ async def resume(caller: Caller, council_id: str) -> Outcome:
 class _Setting:
     """The settings that a council starts with, and keeps."""
 
-    def __init__(self, caller: Caller, session: Session | None) -> None:
+    def __init__(self, caller: Caller, session: Session | None, project: str) -> None:
         self._caller, self._session = caller, session
         # A host may hide keys from the agent's shell. So the session's environment holds, unless the command has news.
         own = {name: value for name, value in caller.env.items() if name.startswith(ENV_PREFIX)}
         is_inherited = session is not None and own.items() <= (session.env or {}).items()
-        self.effective = caller.effective(session if is_inherited else None)
+        command = replace(caller, env=without_project_files(caller.env, project))
+        self.effective = command.effective(session if is_inherited else None)
 
     def models(self, *, with_reviewer: bool = True) -> Models:
         effective = self.effective
