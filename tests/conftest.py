@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.user import User
 
-pytest_plugins = ["tests.support.policy", "tests.support.advised"]
+pytest_plugins = ["tests.support.policy", "tests.support.advised", "tests.support.badges"]
 
 
 @pytest.fixture(autouse=True)

@@ -96,6 +96,8 @@ class Attachment:
         is_known = self.portless is not None and self.portless.identity == instance.identity
         if instance.port is None and not instance.is_starting and not is_known:
             self.portless = Portless(self, instance.identity)
+        elif instance.port and self.portless and is_known:
+            self.portless.withdraw()
 
     async def _attend(self, port: int) -> None:
         # Loaded late, since most controllers never attach, and in a thread, since hooks can't wait.

@@ -71,6 +71,11 @@ class Portless:
         if self._window is None or self._window.done():
             self._window = self._advisor.in_background(self._offer())
 
+    def withdraw(self) -> None:
+        """It was only slow to open its port."""
+        self._watching.cancel()
+        self._stand_down()
+
     async def restart(self) -> Message:
         """On the user's word. Raises `UserError` with what stood in the way."""
         self._is_restart_wanted = True
@@ -92,16 +97,19 @@ class Portless:
             if not logout.has_begun() and advisor.is_resident and not self._is_told:
                 self.tell_in_window()
             await asyncio.sleep(_POLL_SECONDS)
-        if self._attachment.portless is self:
-            self._attachment.portless = None
-            del advisor.problems["zcode"]
-            advisor.changed()
-        if self._window and not self._is_restart_wanted:
-            self._window.cancel()
+        self._stand_down()
         takes_over = advisor.is_resident and advisor.configuration.effective().settings.take_over
         if self.can_restart and (self._is_restart_wanted or takes_over):
             await asyncio.sleep(_GRACE_SECONDS)
             await self._start_again(logout, env)
+
+    def _stand_down(self) -> None:
+        if self._attachment.portless is self:
+            self._attachment.portless = None
+            self._advisor.problems.pop("zcode", None)
+            self._advisor.changed()
+        if self._window and not self._is_restart_wanted:
+            self._window.cancel()
 
     async def _start_again(self, logout: Logout, env: dict[str, str]) -> None:
         async with self._attachment.launching:

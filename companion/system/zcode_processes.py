@@ -1,6 +1,7 @@
 """Recognising a running ZCode, reading its debug port, starting it, and asking it to quit."""
 
 import contextlib
+import os
 import re
 import subprocess
 import sys
@@ -14,21 +15,22 @@ import psutil
 from companion.system.processes import Identity, clean_environment, spawn_detached
 from companion.system.zcode_app import resources_dir
 
-STARTING_SECONDS = 15
+STARTING_SECONDS = 20
 
-_EXEC_SECONDS = 5  # a younger process may yet turn into another program
+_EXEC_SECONDS = 3  # a younger process may yet turn into another program
 _NAME = re.compile(r"zcode([ -]preview)?(\.exe)?", re.IGNORECASE)
 _PORT_FLAG = re.compile(r"--remote-debugging-port=(\d+)")
 # Electron's helpers and ZCode's agent are the same executable as the application.
 _NOT_THE_APPLICATION = re.compile(r"\s--type=|\.[cm]?js\b|\bapp-server\b")
-_UPDATER = re.compile(r"zcode[\w.]*(-updater|\.shipit)\b|^zcode[\w -]*-\d+\.\d+\S*\.exe", re.IGNORECASE)
+_UPDATER = re.compile(r"zcode[\w.]*(-updater|\.shipit)\b|^zcode([ -]preview)?-\d+\.\d+\S*\.exe", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Instance:
     identity: Identity
     port: int | None
-    is_starting: bool  # it may yet open a port
+    is_starting: bool  # it is worth waiting for its port
+    has_no_flag: bool  # so it will never open one
 
 
 class Finder:
@@ -37,7 +39,7 @@ class Finder:
     def __init__(self, executable: Path | None) -> None:
         self.executable = executable
         self._strangers: set[int] = set()
-        self._portless: list[Instance] = []  # a port can't be opened later
+        self._portless: list[Instance] = []
 
     def find(self, launched: Identity | None = None) -> Instance | None:
         """`launched` counts as ZCode whatever it is called: `zcodePath` may name a wrapper."""
@@ -54,7 +56,7 @@ class Finder:
                     self._strangers.add(pid)
             except (psutil.Error, OSError):
                 self._strangers.add(pid)
-        self._portless = [one for one in found if one.port is None and not one.is_starting]
+        self._portless = [one for one in found if one.has_no_flag]
         return min(found, key=lambda one: (one.port is None, one.identity.started), default=None)
 
     def _is_zcode(self, process: psutil.Process) -> bool:
@@ -117,10 +119,12 @@ def _examine(process: psutil.Process) -> Instance | None:
     mains = [member for member, line in family.items() if wanted is not None and "--type=" not in line]
     ports = {port for member in mains for port in _listening_ports(member)}
     port = wanted if wanted in ports else ports.pop() if wanted == 0 and len(ports) == 1 else None
-    has_no_flag = wanted is None and any("--type=renderer" in line for line in lines)
-    is_starting = port is None and not has_no_flag and time.time() - process.create_time() < STARTING_SECONDS
+    age, has_arguments = time.time() - process.create_time(), os.sep in family.get(process, "")
+    would_show = any("--type=renderer" in line for line in lines) or (has_arguments and age > _EXEC_SECONDS)
+    has_no_flag = wanted is None and would_show
+    is_starting = port is None and not has_no_flag and age < STARTING_SECONDS
     identity = Identity.of(process.pid)
-    return Instance(identity, port, is_starting) if identity else None
+    return Instance(identity, port, is_starting, has_no_flag) if identity else None
 
 
 def _family(process: psutil.Process) -> Iterator[tuple[psutil.Process, str]]:

@@ -97,7 +97,7 @@ const CHINESE = {
   notes: "建议",
   noNotes: "目前没有建议。",
   nit: "小问题",
-  concern: "风险",
+  concern: "疑虑",
   blocker: "阻断",
   todo: "待办",
   waiting: "尚未送达",

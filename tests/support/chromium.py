@@ -157,10 +157,15 @@ class Page:
         assert "error" not in message, message
         return message["result"]
 
+    def wait_for_event(self, method):
+        while json.loads(self._connection.recv(60)).get("method") != method:
+            pass
+
     def evaluate(self, expression):
         result = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in result, result
-        return result["result"].get("value")
+        value = result["result"].get("value")
+        return True if value == {} else value  # an element comes back as an empty object
 
     def until(self, expression, seconds=20):
         """Wait for a true value. An error counts as false, since the page may be between two documents."""
