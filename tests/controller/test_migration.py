@@ -32,7 +32,7 @@ def switches(user):
 @pytest.mark.parametrize("way_in", [["install"], ["launch"], []], ids=["install", "launcher", "bare"])
 def test_every_way_in_takes_over_once(user, way_in):
     mac = Mac(user)
-    zcode = user.write("ZCode", "#!/bin/sh\n")
+    zcode = user.write("ZCode", "#!/bin/sh\nexit 1\n")
     zcode.chmod(0o755)
     user.write(".zcode/advisor-companion.json", {"zcodePath": str(zcode)})
     user.write(mac.plist, plistlib.dumps(OLD_AGENT).decode())
