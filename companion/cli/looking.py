@@ -9,8 +9,6 @@ import typer
 from companion.cli.remote import ask
 from companion.cli.terminal import AsJson, SessionId, say, say_aside, say_json
 from companion.controller import operations, report
-from companion.controller.operations.lookup import ForSession
-from companion.controller.operations.table import Arguments
 from companion.controller.report import Line
 from companion.controller.views import DoctorView, ProbeView
 from companion.core.messages import Message
@@ -31,7 +29,7 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailur
 
 def status(session: SessionId = None, as_json: AsJson = False) -> None:
     """Show the gate, the reviewer, each session's counts, and any problem with its remedy."""
-    view = ask(operations.status.status, ForSession(session=session))
+    view = ask(operations.status.status, operations.status.Shown(session=session))
     if as_json:
         say_json(view.model_dump())
     else:
@@ -45,7 +43,7 @@ def doctor(
     model: Annotated[str, typer.Option(metavar="ID", help="Try this model instead.")] = "",
 ) -> None:
     """Show each setting and its source, the hosts and their hooks. Exits 1 if a ping or probe fails."""
-    say(*_doctor_lines(ask(operations.status.doctor, Arguments())))
+    say(*_doctor_lines(ask(operations.status.doctor, operations.status.Shown())))
     if ping or probe:
         say("")
         wanted = operations.reviewer.Probe(model=model, tries=n if probe else 1)

@@ -32,6 +32,13 @@ def test_status_gives_the_address_which_is_loopback_only(user, panel):
     assert panel.get("health").result["version"] == controller["version"]
 
 
+def test_status_lists_no_more_sessions_than_are_asked_for(advised):
+    _, latest = advised.session(), advised.session()
+    panel = Panel(advised.user)
+    assert [one["id"] for one in panel.get("status?limit=1").result["sessions"]] == [latest.id]
+    assert panel.get("doctor?limit=0").result["status"]["sessions"] == []
+
+
 def test_every_route_needs_the_token(panel):
     for name, method in (METHODS | {"nothing": "GET", "": "POST", "health/more": "OPTIONS"}).items():
         for token in (None, "", "é", panel.token[:-1], panel.token + "x"):

@@ -1,12 +1,15 @@
 """Looking at the advisor: status and doctor."""
 
 import os
+from typing import Annotated
+
+from pydantic import Field
 
 from companion import __version__
 from companion.controller import migration, startup
 from companion.controller.health import readiness, session_view
 from companion.controller.operations.lookup import ForSession, find_session
-from companion.controller.operations.table import Arguments, Caller, operation
+from companion.controller.operations.table import Caller, operation
 from companion.controller.remedies import drop_problems
 from companion.controller.views import (
     ControllerView,
@@ -52,13 +55,19 @@ _REGISTRATIONS = {
 }
 
 
+class Shown(ForSession):
+    """Hooks wait while sessions are listed, so a screen that asks often takes only those that it shows."""
+
+    limit: Annotated[int, Field(ge=0, le=LISTED_SESSIONS)] = LISTED_SESSIONS
+
+
 @operation("panel", reads_only=True)
-async def status(caller: Caller, arguments: ForSession) -> StatusView:
+async def status(caller: Caller, arguments: Shown) -> StatusView:
     advisor, effective = caller.advisor, caller.effective()
     if arguments.session:
         records = [find_session(caller, arguments.session).record]
     else:
-        records = advisor.store.sessions.latest(LISTED_SESSIONS)
+        records = advisor.store.sessions.latest(arguments.limit)
     ready, dropped = readiness(advisor, effective), advisor.store.ledger.flag("dropped", {})
     problems = [*_own_problems(caller), *ready.problems, *drop_problems(dropped)]
     return StatusView(
@@ -76,9 +85,9 @@ async def status(caller: Caller, arguments: ForSession) -> StatusView:
 
 
 @operation("panel", reads_only=True)
-async def doctor(caller: Caller, _: Arguments) -> DoctorView:
+async def doctor(caller: Caller, arguments: Shown) -> DoctorView:
     advisor, effective = caller.advisor, caller.effective()
-    view = await status(caller, ForSession())
+    view = await status(caller, arguments)
     hosts, problems = _hosts(caller)
     target = readiness(advisor, effective).target
     providers = [*effective.catalogue.usable, *([target.provider] if target else [])]

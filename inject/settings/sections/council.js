@@ -17,7 +17,7 @@ export const council = {
       "Several models think a hard question over. Call them with `/council`.",
       "多个模型共同思考一个难题。用 `/council` 发起。",
     ),
-  needs: () => ({ providers: { all: true }, status: {}, councils: {} }),
+  needs: () => ({ providers: { all: true }, status: { limit: 0 }, councils: {} }),
   view({ settings, councils: { councils } }) {
     const { members, chair } = settings.values.council;
     const none = t(

@@ -13,7 +13,7 @@ export const overview = {
   title: () => t("Overview", "概览"),
   about: () =>
     t("A second opinion for your coding agent. It only advises.", "为编程智能体提供第二意见，只提建议，不做决定。"),
-  needs: () => ({ doctor: {}, days: { days: DAYS } }),
+  needs: () => ({ doctor: { limit: 1 }, days: { days: DAYS } }),
   view: ({ doctor, days: { days } }) => [
     summary(doctor.status),
     health(doctor.status),

@@ -27,7 +27,7 @@ export const reviewer = {
       "The model that reads the agent's work. Keys stay in ZCode.",
       "阅读智能体工作过程的模型。密钥始终留在 ZCode 中。",
     ),
-  needs: () => ({ providers: { all: true }, status: {} }),
+  needs: () => ({ providers: { all: true }, status: { limit: 0 } }),
   view({ providers, status, settings }) {
     const saved = {
       provider: status.reviewer?.provider ?? settings.values.zcodeProvider,

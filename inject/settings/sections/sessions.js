@@ -1,11 +1,16 @@
 import { post } from "../api.js";
 import { action, button, card, empty, errorOf, problem, tag, textBox, toggle } from "../controls.js";
 import { h } from "../dom.js";
-import { change, draft, state } from "../store.js";
+import { change, draft, refresh, state } from "../store.js";
 import { count, hostName, moment, projectName, sentence, t } from "../words.js";
 import { showNotesOf } from "./history.js";
 
 const PAGE = 30;
+const MOST = 500;
+
+let limit = PAGE;
+
+const search = () => (state.drafts["session-search"] ?? "").trim().toLowerCase();
 
 export const sessions = {
   id: "sessions",
@@ -15,13 +20,12 @@ export const sessions = {
       "Off means that nothing of a session is recorded, checked or sent.",
       "关闭后，不会记录、检查或发送该会话的任何内容。",
     ),
-  needs: () => ({ status: {} }),
+  needs: () => ({ status: { limit: search() ? MOST : Math.min(MOST, limit + 1) } }),
   view({ status }) {
-    const wanted = (state.drafts["session-search"] ?? "").trim().toLowerCase();
+    const wanted = search();
     const found = status.sessions.filter((one) =>
       [one.id, one.cwd, hostName(one.host), one.reviewer?.model].join(" ").toLowerCase().includes(wanted),
     );
-    const limit = state.drafts["more-sessions"] ?? PAGE;
     const label = t("Search by project, id, host or model", "按项目、id、宿主或模型搜索");
     const none = wanted
       ? t("No session matches.", "没有匹配的会话。")
@@ -30,14 +34,24 @@ export const sessions = {
       h(
         "div.toolbar",
         {},
-        textBox("session-search", "", () => {}, { type: "search", placeholder: label, "aria-label": label }),
+        textBox("session-search", "", () => {}, { type: "search", placeholder: label, "aria-label": label, oninput }),
       ),
       card(null, found.length ? found.slice(0, limit).map((one) => row(one, status.problems)) : empty(none)),
-      found.length > limit &&
-        button("more-sessions", t("Show more", "显示更多"), () => draft("more-sessions", limit + PAGE)),
+      found.length > limit && button("more-sessions", t("Show more", "显示更多"), showMore),
     ];
   },
 };
+
+function oninput(event) {
+  const isFirstKey = !search();
+  draft("session-search", event.target.value);
+  if (isFirstKey) refresh();
+}
+
+function showMore() {
+  limit += PAGE;
+  refresh();
+}
 
 export function light({ health, reviewing }) {
   const names = {
