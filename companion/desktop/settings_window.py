@@ -2,6 +2,7 @@
 
 import contextlib
 import html
+import os
 import threading
 import time
 import webbrowser
@@ -10,7 +11,7 @@ from typing import Any
 
 from companion.desktop import windows
 from companion.desktop.access import write_private
-from companion.system import paths
+from companion.system import paths, processes
 from companion.system.screen import has_screen, has_web_view
 from companion.transport import client
 
@@ -58,6 +59,9 @@ def _show_in_browser() -> bool:
     link = _call("window-link")["result"]["link"]
     forward = paths.run_dir() / "panel.html"
     write_private(forward, f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(link)}">')
+    env = processes.inherited_environment()  # a frozen app's libraries would break the browser
+    os.environ.clear()
+    os.environ.update(env)
     return webbrowser.open(forward.as_uri())
 
 
