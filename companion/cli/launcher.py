@@ -74,7 +74,7 @@ def launch(at_login: Annotated[bool, typer.Option("--at-login")] = False) -> Non
     problems = list(dict.fromkeys(filter(None, [outcome.failure, *outcome.problems])))
     for problem in problems:
         log.warning("Launcher: %s: %s", problem.code, problem.message.en)
-    if at_login or not problems:
+    if at_login:
         startup.record_login_problem(next(iter(problems), None))
     # At login a problem would greet the user every day, or every 30 seconds. Status has it.
     _tell(outcome.news, problems, problems_in_window=not at_login)

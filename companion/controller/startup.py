@@ -107,7 +107,7 @@ def record_login_problem(problem: Problem | None) -> None:
 
 
 def login_problems() -> list[Problem]:
-    """What the last start at login ran into, until a start succeeds."""
+    """What the last start at login ran into, until the next start."""
     with contextlib.suppress(OSError, ValueError):
         recorded = _problem_file().read_bytes()
         problem = TypeAdapter(Problem).validate_json(recorded)

@@ -49,8 +49,7 @@ class Glance:
 
 class Tray:
     def __init__(self) -> None:
-        import pystray  # it fails where there is no tray to talk to
-
+        pystray = menu_bar.load_pystray()
         self._glance = Glance(system_locale())
         self._wake = threading.Event()
         self._revived_at = -float(_REVIVAL_SECONDS)

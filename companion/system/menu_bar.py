@@ -1,7 +1,20 @@
-"""What a tray icon needs on macOS, and nowhere else."""
+"""What a tray icon needs on one system and not on the others."""
 
+import contextlib
+import importlib
+import os
 import sys
 from collections.abc import Callable
+from types import ModuleType
+
+
+def load_pystray() -> ModuleType:
+    """On Linux it fails to go on to its next toolkit if PyGObject is there and lacks a library."""
+    for next_backend in ("gtk", "xorg"):
+        with contextlib.suppress(ValueError):
+            return importlib.import_module("pystray")
+        os.environ["PYSTRAY_BACKEND"] = next_backend
+    return importlib.import_module("pystray")
 
 
 def on_main_thread(work: Callable[[], None]) -> None:
