@@ -9,6 +9,7 @@ from pathlib import Path
 from companion import __version__
 from companion.core.messages import Message, UserError
 from companion.desktop import tray_slot
+from companion.hosts.registry import HOSTS
 from companion.system import installer_shortcuts, processes, runtime, user_path
 from companion.system.language import system_locale
 from companion.transport import client
@@ -27,6 +28,7 @@ def run(step: str) -> None:
         "add-to-path": _add_to_path,
         "remove-shortcuts-and-path": _remove_shortcuts_and_path,
         "retire": _retire,
+        "plugin-only": _install_plugin_only,
     }
     if step not in steps:
         sys.exit(f"The steps are: {', '.join(steps)}")
@@ -70,9 +72,15 @@ def _retire(command: Path) -> None:
     owner = read_owner()
     if owner and owner.pid in [process.pid for process in processes.others_running(programs)]:
         client.stop_controller()
+    processes.end(processes.others_running(programs))
     # With the command gone, no hook starts another controller. Windows lets a running program be renamed, not deleted.
     command.replace(retired)
-    processes.end(processes.others_running(programs))
+    processes.end(processes.others_running(programs))  # one that a hook started meanwhile
+
+
+def _install_plugin_only(_command: Path) -> None:
+    """For the build's trial. On Windows `install` would repoint the builder's own Run key, whatever the home."""
+    HOSTS["zcode"].install(strict_guard=False)
 
 
 def _text(message: Message) -> str:

@@ -55,7 +55,7 @@ def try_out(command: Path) -> None:
         try:
             _expect(__version__, run(command, "--version", env=env))
             _expect("[advisor:", run(command, "review", "--sample", "--checks-only", env=env))
-            run(command, "install", env=env)
+            run(command, "installer", "plugin-only", env=env)
             _expect(_NOTE, _play_turn(Path(home), env))
         finally:
             server.shutdown()

@@ -91,12 +91,17 @@ def others_running(programs: Collection[Path]) -> list[psutil.Process]:
     """Every process but this one that runs one of these executables."""
     wanted = {program.resolve() for program in programs}
     names = {program.name for program in wanted}  # compared first: resolving a stranger's path may reach the network
-    found = ((process, Path(process.info["exe"] or "")) for process in psutil.process_iter(["exe"]))
-    return [
-        process
-        for process, exe in found
-        if exe.name in names and exe.resolve() in wanted and process.pid != os.getpid()
-    ]
+    found = ((process, _executable(process)) for process in psutil.process_iter() if process.pid != os.getpid())
+    return [process for process, file in found if file.name in names and file.resolve() in wanted]
+
+
+def _executable(process: psutil.Process) -> Path:
+    with contextlib.suppress(psutil.Error, OSError, IndexError):
+        try:
+            return Path(process.exe())
+        except OSError:  # Wine lacks the call
+            return Path(process.cmdline()[0])
+    return Path()
 
 
 def end(processes: Sequence[psutil.Process]) -> None:

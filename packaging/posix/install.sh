@@ -31,7 +31,7 @@ if [ "${1:-}" = --uninstall ]; then
     if [ -x "$app/$command" ]; then
         "$app/$command" uninstall --all "$@"
         "$app/$command" installer remove-shortcuts-and-path
-        "$app/$command" installer retire
+        "$app/$command" installer retire || true
     fi
     rm -rf "$app" "$folder/install.sh"
     rmdir "$folder" 2>/dev/null || true

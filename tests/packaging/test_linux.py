@@ -22,7 +22,7 @@ from tests.support.zcode import ZCode
 
 pytestmark = pytest.mark.timeout(900)  # the first test waits for the build
 
-BADGE = "document.querySelector('[data-zcode-advisor]')?.dataset"
+LIGHT = "document.querySelector('[data-zcode-advisor]')?.dataset.health"
 
 
 class Download:
@@ -115,7 +115,7 @@ def test_install_review_badge_upgrade_and_uninstall(download, desktop, user):
         assert_reviews(advised, session)
         page = desktop.page()
         page.evaluate(f"pane('draft').dataset.sessionId = {session.id!r}")
-        page.until(f"{BADGE}?.health === 'green'", 60)
+        page.until(f"{LIGHT} === 'green'", 60)
 
         old, leftover = download.controller(), user.write(download.app / "_internal/of-the-old-version", "")
         relay = user.write(".zcode/advisor/relay/recovery.py", "# of the old version")
@@ -131,7 +131,7 @@ def test_install_review_badge_upgrade_and_uninstall(download, desktop, user):
         assert advised.status(session)["steps"] == 2  # the session was open all along
         assert_reviews(advised, advised.session())
         page.go()
-        page.until(BADGE, 60)
+        page.until(LIGHT, 60)
 
     shutil.rmtree(download.folder)
     download.run("--uninstall", "--keep-history", script=download.app.parent / "install.sh")

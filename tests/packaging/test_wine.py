@@ -58,10 +58,13 @@ class Windows:
         return self.run(["cmd", "/c", "reg", "query", key, "&", "exit", "0"]).decode(errors="replace")
 
     def shortcuts(self):
-        return sorted(f"{link.parent.name}/{link.stem}" for link in self.wine.profile.rglob("ZCode*.lnk"))
+        folders = ("Desktop", "AppData/Roaming/Microsoft/Windows/Start Menu/Programs")
+        links = [link for folder in folders for link in (self.wine.profile / folder).glob("*.lnk")]
+        return sorted(f"{link.parent.name}/{link.stem}" for link in links)
 
     def tasks(self):
-        return self.run([self.python, "-c", "import psutil; print([p.name() for p in psutil.process_iter()])"]).decode()
+        listing = "import psutil; print([p.cmdline()[:1] for p in psutil.process_iter() if p.pid > 4])"
+        return self.run([self.python, "-c", listing]).decode()
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +104,7 @@ def test_install_review_upgrade_and_uninstall(windows, tmp_path, kind):
     ask_status = windows.prompt("/advisor-status")
     eventually(ask_status, 120)
     old = windows.controller()
+    assert "ZCode Advisor" in windows.tasks()
     (leftover := windows.folder / "_internal/of-the-old-version").touch()
     windows.as_user(*install)
     assert not leftover.exists()
@@ -115,5 +119,5 @@ def test_install_review_upgrade_and_uninstall(windows, tmp_path, kind):
     assert windows.shortcuts() == []
     assert f"{LONG_PATH}\r\n" in windows.registry(r"HKCU\Environment")
     assert ask_status() == b""
-    assert "advisor" not in windows.tasks().lower()
+    assert "ZCode Advisor" not in windows.tasks()
     assert (windows.home / "advisor.sqlite").exists()

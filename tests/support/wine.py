@@ -27,7 +27,7 @@ class Wine:
 
     def __init__(self, env, folder):
         self.drive = folder / "drive_c"
-        self.env = env | {"WINEPREFIX": str(folder), "WINEDEBUG": "-all"}
+        self.env = env | {"WINEPREFIX": str(folder), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "winemenubuilder.exe="}
         folder.mkdir()
 
     def __enter__(self):
