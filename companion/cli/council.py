@@ -14,8 +14,8 @@ from companion.cli.terminal import AsJson, say, say_aside, say_json
 from companion.controller.operations import council as operations
 from companion.controller.operations.council_plans import DEFAULT_ROUNDS, MAX_BRIEF_CHARS, MAX_ROUNDS, TOO_LONG
 from companion.core.messages import Message, UserError
-from companion.hosts.commands import SESSION_VARIABLES
-from companion.transport.client import OnProgress
+from companion.hosts.commands import NO_NETWORK_VARIABLE, SESSION_VARIABLES
+from companion.transport.client import OnProgress, running
 
 _MAX_BRIEF_BYTES = 4 * MAX_BRIEF_CHARS
 _INTERRUPTED_BY_USER = 130
@@ -29,6 +29,11 @@ _NOT_UTF8_REMEDY = Message("Save it as UTF-8.", "请以 UTF-8 编码保存。")
 _RESUME_ALONE = Message(
     "--resume takes neither --rounds nor --project-dir: a council keeps those that it began with.",
     "--resume 不能与 --rounds 或 --project-dir 同用：council 沿用开始时的设置。",
+)
+_SANDBOXED = Message("This sandbox has no network, which a council needs.", "当前沙箱不能联网，而 council 需要网络。")
+_SANDBOXED_REMEDY = Message(
+    "Ask the user to allow the network for this command, or to type `$council` and the question.",
+    "请让用户允许此命令联网，或由用户输入 `$council` 加上问题。",
 )
 _CANCELLED = Message("Cancelled.", "已取消。")
 _CUT_SHORT = Message("The controller ended during council {id}.", "council {id} 进行期间控制器已退出。")
@@ -90,6 +95,8 @@ def _read_brief() -> str:
 
 
 def _follow(call: Callable[[OnProgress], operations.OutcomeView], as_json: bool) -> None:
+    if os.environ.get(NO_NETWORK_VARIABLE) and not running():
+        raise UserError("sandboxed", _SANDBOXED, _SANDBOXED_REMEDY)
     begun: dict[str, Any] = {}
 
     def show(update: dict[str, Any]) -> None:

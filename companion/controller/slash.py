@@ -6,7 +6,6 @@ from typing import Any
 
 from companion.controller import council_slash, report
 from companion.controller.advisor import Advisor
-from companion.controller.health import NO_REVIEWER
 from companion.controller.operations import reviewer, status, switches
 from companion.controller.operations.table import Caller, perform
 from companion.controller.report import Line
@@ -75,8 +74,7 @@ def _choice(model: str, provider: str, usage: Message) -> reviewer.Choice:
 async def _status(caller: Caller, session: Session, _: str) -> list[Line]:
     view = await status.status(caller, status.Shown(session=session.id))
     (own,) = view.sessions
-    # The session may have a reviewer pinned where there is no global one.
-    shared = (problem for problem in view.problems if problem not in own.problems and problem.code != NO_REVIEWER.code)
+    shared = (problem for problem in view.problems if problem not in own.problems)
     return [*report.session(own), *report.problems(shared)]
 
 

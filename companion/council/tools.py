@@ -21,6 +21,7 @@ MAX_RESULT_CHARS = 12_000
 SEARCH_SECONDS = 5
 _SHOWN_LINE_CHARS = 1000
 _SEARCHED_LINE_BYTES = 4000
+_BLOCK_LINES = 32
 _KEY_MARKER = "[REDACTED:private-key]"
 
 # Not the loop's own threads, which hooks need.
@@ -109,7 +110,7 @@ class Toolbox:
                     raise
                 continue
             # Only a match in the redacted text counts, or a secret could be guessed letter by letter.
-            if next(_matches(pattern, lines_of(text), deadline), None):
+            if _has_match(pattern, text, deadline):
                 found = _matches(pattern, self._redacted_lines(text), deadline)
                 yield from (f"{name}:{number}: {line}" for number, line in found)
 
@@ -138,11 +139,17 @@ def refusal(call: ToolCall, why: str) -> ToolResult:
     return ToolResult(call_id=call.id, text=f"Refused: {why}.", is_error=True)
 
 
+def _has_match(pattern: Any, text: str, deadline: float) -> bool:
+    if len(data := text.encode()) <= _BLOCK_LINES * _SEARCHED_LINE_BYTES:
+        return bool(pattern.search(data))
+    return any(_matches(pattern, lines_of(text), deadline))
+
+
 def _matches(pattern: Any, lines: list[str], deadline: float) -> Iterator[tuple[int, str]]:
     """A few lines at a time: a search can't be interrupted, and one call for each line would be slow."""
-    for start in range(0, len(lines), 32):
+    for start in range(0, len(lines), _BLOCK_LINES):
         require_time(deadline)
-        block = [line.encode()[:_SEARCHED_LINE_BYTES] for line in lines[start : start + 32]]
+        block = [line.encode()[:_SEARCHED_LINE_BYTES] for line in lines[start : start + _BLOCK_LINES]]
         if pattern.search(b"\n".join(block)):
             yield from ((n + 1, lines[n]) for n, line in enumerate(block, start) if pattern.search(line))
 

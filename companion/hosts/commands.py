@@ -11,6 +11,7 @@ PLUGIN = "advisor-companion"
 RESULT_MARK = "[advisor:result]"
 # In which hosts tell the agent's shell its session.
 SESSION_VARIABLES = ("ZCODE_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID")
+NO_NETWORK_VARIABLE = "CODEX_SANDBOX_NETWORK_DISABLED"  # the controller's socket is barred too
 
 
 @dataclass(frozen=True)

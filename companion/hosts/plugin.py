@@ -1,6 +1,7 @@
 """The files of a plugin folder. They are written at install, since hooks and prompts name this machine's paths."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from companion.hosts.commands import COMMANDS, PLUGIN
 from companion.hosts.fields import Fields
 from companion.system import paths, runtime
 from companion.system.files import write_atomic
+from companion.system.shells import shell_line
 
 Files = Mapping[str, str]  # content by relative path
 
@@ -67,7 +69,15 @@ def _command(name: str) -> str:
 def _prompt(name: str, *, task: str) -> str:
     folder = paths.bundled("plugin") / "prompts"
     frame, filling = ((folder / f"{file}.md").read_text(encoding="utf-8") for file in (name, task))
-    return frame.replace("{{task}}", filling.strip()).replace("{{program}}", runtime.shown_command())
+    # The agent's shell need not have the user's PATH. Forward slashes suit Git Bash on Windows too.
+    program, *arguments = runtime.own_command()
+    values = {
+        "task": filling.strip(),
+        "program": runtime.shown_command(),
+        "sh_program": shell_line([Path(program).as_posix(), *arguments], windows=False),
+        "powershell_program": shell_line([program, *arguments], windows=True),
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: values[found[1]], frame)
 
 
 def folder_holds(folder: Path, files: Files) -> bool:

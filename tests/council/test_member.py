@@ -26,7 +26,8 @@ def test_tool_steps_belong_to_their_turns_dispatch(council, protocol):
 
     assert (outcome["state"], outcome["dispatches"], len(council.to("ash"))) == ("done", 8, 6)
     last, next_round = council.to("ash")[4:]
-    assert [bool(request.body.get("tool_choice")) for request in council.to("ash")] == [0, 0, 0, 0, 1, 0]
+    choices = [request.body.get("tool_choice") for request in council.to("ash")]
+    assert [choice in ("none", {"type": "none"}) for choice in choices] == [False] * 4 + [True, False]
     assert "jobs.py:1: LIMIT = 512" in last.text
     assert (last.text.count("Refused:"), "unrecognisable" in last.text) == (3, False)
     assert "1\tLIMIT = 512" in next_round.text
