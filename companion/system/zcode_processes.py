@@ -18,6 +18,7 @@ from companion.system.zcode_app import resources_dir
 STARTING_SECONDS = 20
 
 _EXEC_SECONDS = 3  # a younger process may yet turn into another program
+_PID_REUSE_SECONDS = 10  # after a longer pause, a stranger's pid may have passed to ZCode
 _NAME = re.compile(r"zcode([ -]preview)?(\.exe)?", re.IGNORECASE)
 _PORT_FLAG = re.compile(r"--remote-debugging-port=(\d+)")
 # Electron's helpers and ZCode's agent are the same executable as the application.
@@ -39,12 +40,16 @@ class Finder:
     def __init__(self, executable: Path | None) -> None:
         self.executable = executable
         self._strangers: set[int] = set()
+        self._last_look = 0.0
         self._portless: list[Instance] = []
 
     def find(self, launched: Identity | None = None) -> Instance | None:
         """`launched` counts as ZCode whatever it is called: `zcodePath` may name a wrapper."""
         known = launched.pid if launched and launched.is_alive() else None
         pids = set(psutil.pids())
+        if time.time() - self._last_look > _PID_REUSE_SECONDS:
+            self._strangers.clear()
+        self._last_look = time.time()
         self._strangers &= pids - {known}
         found = [one for one in self._portless if one.identity.is_alive()]
         for pid in pids - self._strangers - {one.identity.pid for one in found}:

@@ -16,9 +16,10 @@ export class Link {
     this.#expectBeat();
   }
 
+  /** Repeated until it is answered: the controller may only have been slow, or the machine asleep. */
   describe(screen) {
     const text = JSON.stringify(screen);
-    if (text !== this.#screen) globalThis.zcodeAdvisorSend(text);
+    if (text !== this.#screen || !this.shown) globalThis.zcodeAdvisorSend(text);
     this.#screen = text;
   }
 
@@ -39,9 +40,6 @@ export class Link {
       this.isGone = false;
       language.locale = message.shown.locale;
       this.onChange();
-    } else if (this.isGone) {
-      // It was only slow, or the machine slept.
-      globalThis.zcodeAdvisorSend(this.#screen);
     }
   }
 

@@ -125,6 +125,7 @@ def test_foreign_pages_and_frames_get_nothing(desktop, user):
         void document.body.append(Object.assign(document.createElement("iframe"), {{src: "{inner.as_uri()}"}}))"""
     )
     Badge(desktop.browser.open(renderer)).shows(state="draft")  # a later window, so the others have had their turn
+    desktop.page.call("Page.bringToFront")  # or its timers are slowed
     assert set(desktop.page.until("counts.length > 30 && counts")) == {0}
     desktop.page.go(copy.as_uri())
     for page in (*foreign, desktop.page):
