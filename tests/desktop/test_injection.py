@@ -122,7 +122,7 @@ def test_foreign_pages_and_frames_get_nothing(desktop, user):
     )
     desktop.page.evaluate(
         f"""window.counts = []; onmessage = event => counts.push(event.data);
-        void document.body.append(Object.assign(document.createElement("iframe"), {{src: "{inner.as_uri()}"}}))"""
+        void document.body.prepend(Object.assign(document.createElement("iframe"), {{src: "{inner.as_uri()}"}}))"""
     )
     Badge(desktop.browser.open(renderer)).shows(state="draft")  # a later window, so the others have had their turn
     desktop.page.call("Page.bringToFront")  # or its timers are slowed
