@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from benchmarks.hook import WARM_UP_ROUNDS, Bench, tool_call
+from benchmarks.hook import SESSION, WARM_UP_ROUNDS, Bench, tool_call
 from companion.council.report import SECTIONS, TITLE
 
 # Seconds for each round. A different member is the slowest in each.
@@ -89,6 +89,7 @@ class CouncilBench(Bench):
 def measure(bench: CouncilBench, runs: int) -> tuple[list[float], list[float], list[float]]:
     """Councils and quiet spells take turns, so that the machine's noise falls on both alike."""
     bench.milliseconds(bench.hook_command("UserPromptSubmit"), bench.payload("UserPromptSubmit", prompt="Check it."))
+    bench.advisor("on", "--session", SESSION)  # waits until the controller is up
     hooks = bench.hook_times()
     list(itertools.islice(hooks, WARM_UP_ROUNDS))
     councils: list[float] = []
@@ -101,8 +102,9 @@ def measure(bench: CouncilBench, runs: int) -> tuple[list[float], list[float], l
                 during.append(next(hooks))
             councils.append(council.result())
             quiet += itertools.islice(hooks, len(during) - len(quiet))
-    if bench.reports() != runs or bench.journalled_steps() != WARM_UP_ROUNDS + len(during) + len(quiet):
-        sys.exit("A council gave no report, or an event was lost, so the times mean nothing.")
+    reports, lost = bench.reports(), WARM_UP_ROUNDS + len(during) + len(quiet) - bench.journalled_steps()
+    if reports != runs or lost:
+        sys.exit(f"{reports} of {runs} councils reported, and {lost} events were lost, so the times mean nothing.")
     return councils, during, quiet
 
 
