@@ -1,5 +1,6 @@
 """`serve` and `stop`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -9,11 +10,16 @@ from companion.cli.terminal import say
 from companion.controller import service
 from companion.controller.operations import launching, lifetime
 from companion.controller.operations.table import Arguments
+from companion.core.layers import ENV_PREFIX
 from companion.core.messages import Message
 from companion.transport import client, lifecycle
 
 _SERVING = Message("The controller is running. Ctrl+C stops it.", "控制器正在运行。按 Ctrl+C 停止。")
 _ALREADY = Message("A controller is running already, and will now stay.", "已有控制器在运行，它将保持常驻。")
+_UNUSED = Message(
+    "It keeps its own environment. To apply {names}, run `zcode-advisor stop`, then `zcode-advisor serve` again.",
+    "它沿用自己的环境变量。要应用 {names}，请先运行 `zcode-advisor stop`，再重新运行 `zcode-advisor serve`。",
+)
 _STOPPED = Message(
     "The controller has stopped. The next hook starts it again.", "控制器已停止。下一个钩子会再次启动它。"
 )
@@ -34,6 +40,8 @@ def serve(
         if debug_port:
             ask(launching.attach, launching.DebugPort(port=debug_port))
         say(_ALREADY)
+        if unused := sorted(name for name in os.environ if name.startswith(ENV_PREFIX)):
+            say(_UNUSED.format(names=", ".join(unused)))
 
 
 def stop() -> None:

@@ -14,12 +14,11 @@ from companion.cli.looking import note_lines
 from companion.cli.remote import ask, controller_running
 from companion.cli.terminal import AsJson, Refusal, SessionId, complain, effective, locale, say, say_aside, say_json
 from companion.controller import report
-from companion.controller.health import NO_REVIEWER
 from companion.controller.material import read_guidance
-from companion.controller.operations import reviewer
+from companion.controller.operations import past
 from companion.controller.remedies import drop_problems
 from companion.controller.sample import sample as bundled_sample
-from companion.controller.views import problem_views, reviewer_view
+from companion.controller.views import problem_views
 from companion.core.events import History
 from companion.core.messages import Message, UserError
 from companion.core.notes import Note
@@ -31,10 +30,7 @@ from companion.hosts.registry import find_session, read_transcript
 
 _ONE_OF = Message("Give one of FILE, --session ID and --sample.", "请在 FILE、--session ID 和 --sample 中指定一个。")
 _ONE_OF_REMEDY = Message("Try `zcode-advisor review --sample`.", "可以试试 `zcode-advisor review --sample`。")
-_EXCLUDED = Message(
-    "This session's project is in excludeProjects, so nothing is sent.",
-    "该会话的项目在 excludeProjects 中，因此不会发送任何内容。",
-)
+_UUID_LENGTH = 36
 _BAD_LINES = Message(
     "{path}, line {line}: not a JSON object, so it is left out. Such lines in all: {count}.",
     "{path} 第 {line} 行不是 JSON 对象，已跳过。这样的行共有 {count} 行。",
@@ -75,7 +71,9 @@ def review(
     history = read_transcript(file) if file else find_session(session, os.environ) if session else bundled_sample()
     if history.bad_lines:
         say_aside(_BAD_LINES.format(path=file or session, line=history.bad_lines[0], count=len(history.bad_lines)))
-    uses_model = not checks_only and _announce_reviewer(history)
+    # Both hosts end a transcript's name with its session's id.
+    session_id = file.stem[-_UUID_LENGTH:] if file else session or ""
+    uses_model = not checks_only and _announce_reviewer(past.Past(session=session_id, cwd=history.cwd))
     with controller_running() if uses_model else contextlib.nullcontext():
         outcome = _replay(history, uses_model=uses_model)
     (_print_json if as_json else _print_text)(outcome)
@@ -83,13 +81,10 @@ def review(
         raise typer.Exit(1)
 
 
-def _announce_reviewer(history: History) -> bool:
-    if effective().excludes(history.cwd):
-        say_aside(_EXCLUDED)
-        return False
-    target = effective().target()
-    say_aside(report.reviewer(reviewer_view(target)) if target else NO_REVIEWER.message)
-    return target is not None
+def _announce_reviewer(session: past.Past) -> bool:
+    judge = ask(past.find_judge, session)
+    say_aside(judge.why_not or report.reviewer(judge.reviewer))
+    return judge.reviewer is not None
 
 
 def _replay(history: History, *, uses_model: bool) -> Outcome:
@@ -109,7 +104,7 @@ def _consult(moment: Moment, guidance: Mapping[str, str], outcome: Outcome) -> N
     material = replace(moment.material(), guidance=guidance)
     packet = build_packet(material, moment.settings)
     try:
-        opinion = ask(reviewer.judge, reviewer.Question(system=packet.system, user=packet.user))
+        opinion = ask(past.judge, past.Question(system=packet.system, user=packet.user))
     except Refusal as refusal:
         complain(refusal.problem)
         reason = "budget" if refusal.problem.code == "budget" else "llm_error"

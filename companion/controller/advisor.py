@@ -29,7 +29,7 @@ class Advisor:
     def __init__(self, *, read_only: bool = False) -> None:
         self.read_only = read_only
         self.listeners: list[Callable[[], None]] = []
-        self.configuration = Configuration()
+        self.configuration = Configuration(remembers=not read_only)
         self.configuration.listeners.append(self.changed)
         self.state_dir = paths.state_dir(self.configuration.effective().settings.state_dir)
         self.store = Store(self.state_dir, read_only=read_only)
@@ -72,7 +72,6 @@ class Advisor:
         if is_damage(error) and not self.read_only:
             self.store.database.start_afresh()
             # Switches in memory are kept: a session that was off must stay off.
-            self.sessions.set_paused(self.sessions.are_paused)
             for session in list(self.sessions.loaded.values()):
                 self.sessions.commit(session)
         else:

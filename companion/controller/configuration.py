@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from companion.controller import last_good
 from companion.core import layers
 from companion.core.layers import Layered
 from companion.core.messages import Locale, Message, Problem, UserError
@@ -77,7 +78,8 @@ class Effective:
 
 
 class Configuration:
-    def __init__(self) -> None:
+    def __init__(self, *, remembers: bool = False) -> None:
+        self._remembers = remembers  # only the controller writes
         self._env = dict(os.environ)
         self.path = paths.settings_file()
         self.listeners: list[Callable[[], None]] = []  # told when the file has changed
@@ -119,8 +121,11 @@ class Configuration:
         self._cache.clear()
         try:
             self._last_good = self._read_file()
+            if self._remembers:
+                last_good.remember(self.path, self._last_good)
         except UserError as error:
             self._fault = error.problem
+            self._last_good = self._last_good or last_good.recall(self.path)
         for listener in self.listeners:
             listener()
 
@@ -132,7 +137,7 @@ class Configuration:
             raise unusable_file(self.path, error.problem.message) from error
 
     def _resolve(self, session_env: Mapping[str, str]) -> Effective:
-        own = layers.overlay_env(self._last_good or Layered(), self._env)
+        own = layers.overlay_env(self._last_good or last_good.salvage(self.path), self._env)
         layered = layers.overlay_session_env(own, session_env)
         key_variables = (_KEY, *layered.settings.api_key_env)
         env = _combine(self._env, session_env, key_variables)

@@ -141,6 +141,8 @@ def _light(record: SessionRecord, gate: Gate, ready: Readiness) -> tuple[Light, 
         return "red", last.message or explain(last.reason)[0]
     if ready.obstacle:
         return "yellow", ready.obstacle.message
+    if record.caps:
+        return "yellow", _CAP.format(key=record.caps[0])
     if last is None or last.reason or not is_recent:
         return "grey", _STALE if last else _NO_REVIEW_YET
     return ("yellow", _FALLBACK) if last.used_fallback else ("green", _HEALTHY)

@@ -128,9 +128,12 @@ class Hooks:
         if isinstance(event, ToolRequest) and effects.denial:
             text = delivery.render(effects.denial, session.state.locale(effective.settings))
             await channel.reply(host.render(hook, Reply(text, deny=True)))
-        elif (due := delivery.pick(session.state, event, effective.settings)) and await channel.reply(
-            host.render(hook, Reply(due.text))
-        ):
+            return
+        offered = session.state
+        if hook.is_guest:  # what was waiting already is for the main agent
+            offered = offered.but(waiting=tuple(note for note in effects.raised if note in offered.waiting), notices=())
+        due = delivery.pick(offered, event, effective.settings)
+        if due and await channel.reply(host.render(hook, Reply(due.text))):
             sessions.commit(session, state=delivery.confirm(session.state, event, due), delivered=due.notes)
 
 

@@ -31,7 +31,8 @@ async def record(
 
     # Nothing below waits, so the switch can't change between the gate and the write.
     if advisor.sessions.gate(session.record, effective) != "on":
-        advisor.sessions.commit(session, session.record.but(sealed=True, has_missed=True))
+        state = session.state.but(turn=session.state.turn.but(is_open=False))  # its end may go unseen
+        advisor.sessions.commit(session, session.record.but(sealed=True, has_missed=True), state)
         return None
     if session.record.has_missed:
         _take(advisor, session, Gap(at=event.at), f"{event_id}-gap", _muted(effective, session, event))

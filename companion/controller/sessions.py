@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from companion.controller.configuration import Effective
@@ -12,8 +13,11 @@ from companion.core.events import Entry
 from companion.core.notes import Note
 from companion.core.state import Effects, SessionState
 from companion.hosts.base import Origin
+from companion.hosts.common import writing
 from companion.store.sessions import SessionRecord
 from companion.store.store import Store
+from companion.system import paths
+from companion.system.files import write_atomic
 
 Gate = Literal["on", "off", "paused", "excluded"]
 
@@ -46,7 +50,7 @@ class Sessions:
         self._store = store
         self._on_change = on_change
         self.loaded: dict[str, Session] = {}
-        self.are_paused = bool(store.ledger.flag("paused"))
+        self.are_paused = _pause_marker().exists()
 
     def find(self, session_id: str) -> Session | None:
         if session := self.loaded.pop(session_id, None):
@@ -73,9 +77,13 @@ class Sessions:
         return "paused" if self.are_paused else "on" if record.enabled else "off"
 
     def set_paused(self, paused: bool) -> None:
-        self._store.ledger.set_flag("paused", paused)
-        self.are_paused = paused
+        self.are_paused = paused  # at once, even if the disk then refuses
         self._on_change()
+        with writing():
+            if paused:
+                write_atomic(_pause_marker(), b"")
+            else:
+                _pause_marker().unlink(missing_ok=True)
 
     def commit(
         self,
@@ -117,3 +125,8 @@ class Sessions:
                 del self.loaded[oldest.id]
         self.loaded[session.id] = session
         return session
+
+
+def _pause_marker() -> Path:
+    """Outside the database, so that a pause outlasts damage to it and a move of `stateDir`."""
+    return paths.advisor_home() / "paused"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from companion.core.checkpoints import Trigger
-from companion.core.events import Answer, Entry, Event, History, Prompt, ToolCall
+from companion.core.events import Answer, Entry, Event, Gap, History, Prompt, ToolCall
 from companion.core.packet import Material
 from companion.core.settings import Settings
 from companion.core.state import SessionState
@@ -51,6 +51,8 @@ def complete(entries: Sequence[Entry], history: History, admit: Admit, *, may_ad
     for entry in entries:
         call = entry.event
         if isinstance(call, ToolCall) and (twin := recorded.get(call.call_id)):
+            if completed and isinstance(completed[-1].event, Gap):
+                twin = twin.but(say="")  # it may have been said while the advisor was off
             completed += [Entry(turn=entry.turn, step=0, event=admit(event)) for event in unseen.pop(call.call_id, [])]
             entry = entry.but(event=_filled(call, twin, admit))
         completed.append(entry)

@@ -17,15 +17,15 @@ def enqueue(state: SessionState, note: Note, settings: Settings, effects: Effect
     """Number a note and let it wait, within the caps."""
     if note.key in state.raised_keys or (note.key and any(note.key == old.key for old in state.dismissed)):
         return state
-    if note.key:
-        state = state.but(raised_keys=(*state.raised_keys, note.key)[-REMEMBERED_KEYS:])
     if note.severity != "todo":  # the task guard has a cap of its own
         count = state.notes_by_turn.get(note.turn, 0)
         # Lesser notes earlier in the turn must not silence a false success, which holds Stop only once anyway.
         if count >= settings.max_notes_per_turn and not note.holds_stop:
             effects.caps.append("maxNotesPerTurn")
-            effects.dropped.append(("budget", None))
-            return state
+            if not (lesser := _lesser_than(note, state)):
+                effects.dropped.append(("budget", None))
+                return state
+            state, count = drop(state, [lesser], "budget", effects), count - 1
         recent = {turn: n for turn, n in state.notes_by_turn.items() if turn > state.turn.number - REMEMBERED_TURNS}
         state = state.but(notes_by_turn=recent | {note.turn: count + 1})
     if note.severity == "blocker" and state.blockers >= settings.max_blockers_per_session:
@@ -36,12 +36,20 @@ def enqueue(state: SessionState, note: Note, settings: Settings, effects: Effect
     effects.raised.append(note)
     state = state.but(
         last_note_id=note.id,
+        raised_keys=(*state.raised_keys, note.key)[-REMEMBERED_KEYS:] if note.key else state.raised_keys,
         waiting=(*state.waiting, note),
         said=state.said if note.severity == "todo" else (*state.said, note)[-REMEMBERED_NOTES:],
         blockers=state.blockers + (note.severity == "blocker"),
     )
     by_worth = sorted(state.waiting, key=lambda n: (n.holds_stop, URGENCY[n.severity], n.id))
     return drop(state, by_worth[: -settings.pending_notes_cap], "queue_overflow", effects)
+
+
+def _lesser_than(note: Note, state: SessionState) -> Note | None:
+    """A note of the same turn that the agent has not had yet, and that can give up its place."""
+    rivals = (old for old in state.waiting if old.turn == note.turn and old.severity != "todo" and not old.holds_stop)
+    least = min(rivals, key=lambda old: URGENCY[old.severity], default=None)
+    return least if least and URGENCY[least.severity] < URGENCY[note.severity] else None
 
 
 def drop_stale(state: SessionState, call: ToolCall, effects: Effects) -> SessionState:

@@ -44,7 +44,7 @@ class Hook:
     origin: Origin
     event: Event
     command: Command | None = None
-    top_level: bool = True  # False in a subagent or a workflow child
+    is_guest: bool = False  # from a subagent that shares its parent's session id
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def parse_hook(payload: bytes, env: Mapping[str, str], at: float) -> Hook:
         origin=Origin(session_id, text(given.get("cwd")), text(first(given, "transcript_path", "transcriptPath")), env),
         event=event.but(at=at),
         command=find_command(event.text) if top_level and isinstance(event, Prompt) else None,
-        top_level=top_level,
+        is_guest=bool(given.get("agent_id")),
     )
 
 

@@ -36,6 +36,13 @@ _HALF_A_PAIR = Message(
     "{present} is set, but {absent} is empty or a placeholder.", "已设置 {present}，但 {absent} 为空或只是占位符。"
 )
 _SET_BOTH = Message(f"Set both {_URL} and {_KEY}, or neither.", f"请同时设置 {_URL} 和 {_KEY}，或两者都不设置。")
+_NO_PAIR = Message(
+    f"The reviewer is the endpoint in {_URL}, which is not set here.", f"审查模型来自 {_URL}，但这里没有设置该变量。"
+)
+_SET_PAIR = Message(
+    f"Start the host with {_URL} and {_KEY} set, or run `zcode-advisor setup` to pick a provider.",
+    f"请在启动宿主时设置 {_URL} 和 {_KEY}，或运行 `zcode-advisor setup` 选择供应商。",
+)
 _BAD_PROTOCOL = Message(
     f"{_PROTOCOL} is `{{value}}`, which is unknown or does not match the end of {_URL}.",
     f"{_PROTOCOL} 的值 `{{value}}` 无法识别，或与 {_URL} 的结尾不符。",
@@ -136,6 +143,8 @@ def _named(catalogue: Catalogue, name: str) -> Provider:
         entry for entry in everyone if name.casefold() in (entry.id.casefold(), entry.name.casefold())
     ]
     match matches:
+        case [] if name == ENVIRONMENT_ID:
+            raise UserError("env_incomplete", _NO_PAIR, _SET_PAIR)
         case []:
             raise _missing(catalogue, _UNKNOWN.format(name=one_line(name)), _PICK)
         case [Provider() as provider]:

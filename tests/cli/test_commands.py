@@ -68,7 +68,7 @@ def test_a_refusal_names_its_cause(user, arguments, cause):
 def test_serve_runs_until_stop_and_a_second_one_hands_over(user):
     with subprocess.Popen([*user.command, "serve"], env=user.env, stdout=subprocess.DEVNULL) as serving:
         assert eventually(lambda: user.json("status")["controller"])["pid"] == serving.pid
-        assert "already" in user.run("serve").stdout
+        assert "To apply ZCODE_ADVISOR_MODEL" in user.run("serve", env={"ZCODE_ADVISOR_MODEL": "m"}).stdout
         user.run("stop")
         assert serving.wait(20) == 0
     assert user.json("status")["controller"] is None

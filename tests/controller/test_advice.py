@@ -216,3 +216,14 @@ def test_a_dry_run_reviews_and_delivers_nothing(advised):
     assert not advised.reviewed_turn(session, "All tests pass.").continued
     assert session.prompt("Go on").context == ""
     assert len(advised.model.requests) == 1
+
+
+def test_a_subagent_does_not_take_the_main_agents_notes(advised):
+    advised.model.script(CONCERN)
+    session = advised.session()
+    advised.reviewed_turn(session)
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}, "tool_response": {"stdout": "done"}}
+    theirs = session.fire("PostToolUse", agent_id="a1", **call).context
+    assert "push" in theirs
+    assert CONCERN["note"] not in theirs
+    assert CONCERN["note"] in session.prompt("Go on").context

@@ -95,3 +95,36 @@ def test_the_state_folder_can_be_moved(advised):
     advised.reviewed_turn(session)
     assert advised.status(session)["reviews"] == 1
     assert not (advised.user.home / ".zcode/advisor/advisor.sqlite").exists()
+
+
+def test_the_last_good_values_outlast_the_controller(advised):
+    advised.user.configure(excludeProjects=["~/project"])
+    advised.session()
+    advised.user.run("stop")
+    advised.user.write(FILE, "{,")
+    view = advised.status(advised.session())
+    assert (view["gate"], view["reviewer"]["model"]) == ("excluded", "reviewer")
+    assert "config_invalid" in codes(view)
+
+
+def test_one_bad_value_lifts_no_privacy_setting(user):
+    user.configure(reviewMode="synch", startEnabled=False, redactPatterns=["4711"])
+    effective = Configuration().effective()
+    assert (effective.settings.start_enabled, effective.redactor.redact("4711")) == (False, "[REDACTED:custom]")
+    assert effective.blocker
+
+
+def test_choosing_the_shells_endpoint_never_falls_back_on_a_provider(advised):
+    advised.user.write(FILE, {})
+    with ScriptedModel() as own:
+        advised.user.run("setup", "--model", "local", env=own.env(model=""))
+    session = advised.session()
+    advised.reviewed_turn(session)
+    assert advised.model.requests == []
+    assert "env_incomplete" in codes(advised.status(session))
+
+
+def test_status_does_not_say_that_nothing_leaves_while_a_session_sends(advised):
+    advised.user.write(FILE, {})
+    advised.session(env=advised.model.env())
+    assert "no_reviewer" not in codes(advised.user.json("status"))

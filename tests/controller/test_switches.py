@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.support.advised import CONCERN
+from tests.support.advised import CONCERN, codes
 from tests.support.models import Reply
 from tests.support.user import eventually
 
@@ -80,3 +80,35 @@ def test_forget_erases_one_session_and_its_past_is_not_read_back(advised):
     erased.prompt("Go on")
     advised.reviewed_turn(erased)
     assert "surprise" not in advised.model.requests[-1].text
+
+
+def test_switching_on_in_the_middle_of_a_turn_reviews_only_the_rest(advised):
+    session = advised.session()
+    session.prompt("/advisor-off")
+    session.prompt("Look at the payroll")
+    advised.user.run("on")
+    session.bash("make", "built", say="The payroll is huge.")
+    advised.reviewed_turn(session)
+    (request,) = advised.model.requests
+    assert "One test still fails." in request.text
+    assert "payroll" not in request.text
+
+
+@pytest.mark.parametrize("how", [["off"], ["off", "--all"], ["forget", "--all"]], ids=" ".join)
+def test_review_sends_nothing_of_a_session_that_is_off(advised, how):
+    session = advised.session()
+    advised.user.run(*how)
+    session.bash("make", "built")
+    session.hooks = []
+    session.stop()
+    assert "nothing is sent" in advised.user.run("review", "--session", session.id).stderr
+    assert advised.model.requests == []
+
+
+def test_a_pause_outlasts_a_move_of_the_state_folder(advised):
+    advised.session()
+    advised.user.configure(stateDir="~/elsewhere")
+    advised.user.run("off", "--all")
+    assert "state_dir_changed" in codes(advised.user.json("status"))
+    advised.user.run("stop")
+    assert advised.user.json("status")["paused"]

@@ -93,6 +93,11 @@ def enqueued(severities, **settings):
     ("severities", "settings", "expected"),
     [
         (["nit", "todo", "nit"], {"max_notes_per_turn": 1}, (["nit", "todo"], ["budget"], ["maxNotesPerTurn"])),
+        (
+            ["nit", "blocker", "concern"],
+            {"max_notes_per_turn": 2},
+            (["blocker", "concern"], ["budget"], ["maxNotesPerTurn"]),
+        ),
         (["blocker"] * 2, {"max_blockers_per_session": 1}, (["blocker", "concern"], [], ["maxBlockersPerSession"])),
         (["blocker", "nit", "concern"], {"pending_notes_cap": 2}, (["blocker", "concern"], ["queue_overflow"], [])),
     ],

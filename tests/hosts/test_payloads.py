@@ -139,7 +139,7 @@ def test_arguments_survive_zcodes_expansion(user):
 )
 def test_only_a_top_level_session_has_commands(fields, top_level):
     hook = parse("UserPromptSubmit", prompt="/advisor-off", **fields)
-    assert (hook.top_level, hook.command is not None) == (top_level, top_level)
+    assert (hook.is_guest, hook.command is not None) == ("agent_id" in fields, top_level)
 
 
 @pytest.mark.parametrize(

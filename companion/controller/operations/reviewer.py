@@ -9,7 +9,6 @@ from companion.controller.configuration import Effective
 from companion.controller.health import NO_REVIEWER, cautions
 from companion.controller.operations.table import Arguments, Caller, operation
 from companion.controller.remedies import explain
-from companion.controller.reviews import redacted
 from companion.controller.sample import sample_packet
 from companion.controller.views import (
     ProbeView,
@@ -21,9 +20,7 @@ from companion.controller.views import (
     reviewer_view,
 )
 from companion.core.messages import Message, Problem, UserError
-from companion.core.notes import Verdict
-from companion.core.packet import Packet
-from companion.providers.choice import choose, environment_provider
+from companion.providers.choice import ENVIRONMENT_ID, choose, environment_provider
 from companion.providers.client import ModelError
 from companion.providers.provider import Provider, Target
 from companion.providers.reviewer import Opinion
@@ -60,20 +57,8 @@ class Probe(Choice):
     tries: Annotated[int, Field(ge=1, le=50)] = 1
 
 
-class Question(Arguments):
-    system: Annotated[str, Field(max_length=1_000_000)]
-    user: Annotated[str, Field(max_length=1_000_000)]
-
-
 class ModelsView(View):
     models: list[str]
-
-
-class OpinionView(View):
-    verdict: Verdict | None = None
-    model: str
-    reason: str
-    message: str
 
 
 @operation("panel", reads_only=True)
@@ -98,7 +83,7 @@ async def providers(caller: Caller, arguments: Listing) -> ProvidersView:
 async def models(caller: Caller, arguments: Choice) -> ModelsView:
     """The list as the provider gives it now."""
     # Any model will do: a provider that lists none can still be asked.
-    target = _chosen(caller.effective(), arguments.but(model=arguments.model or "any"))
+    target = chosen(caller.effective(), arguments.but(model=arguments.model or "any"))
     try:
         return ModelsView(models=await caller.advisor.client.list_models(target.provider))
     except ModelError as error:
@@ -108,7 +93,7 @@ async def models(caller: Caller, arguments: Choice) -> ModelsView:
 @operation("panel")
 async def probe(caller: Caller, arguments: Probe) -> ProbeView:
     effective = caller.effective()
-    return await _probe(caller, _chosen(effective, arguments), effective, arguments.tries)
+    return await _probe(caller, chosen(effective, arguments), effective, arguments.tries)
 
 
 @operation()
@@ -116,32 +101,20 @@ async def setup(caller: Caller, arguments: Choice) -> ProbeView:
     """Save the global reviewer, then probe it."""
     effective = caller.effective()
     provider = arguments.provider or effective.settings.zcode_provider
-    if provider not in ("", "env") or not environment_provider(effective.env, effective.settings.api_key_env):
+    if provider not in ("", ENVIRONMENT_ID) or not environment_provider(effective.env, effective.settings.api_key_env):
         wanted = choose(effective.catalogue, {}, (), provider or "auto", arguments.model)
         assert wanted is not None  # a provider is named
-        changes = {"zcodeProvider": wanted.provider.id, "model": wanted.model}
     else:
-        wanted = _chosen(effective, arguments)
-        changes = {"model": wanted.model}
-    caller.advisor.configuration.save(changes)
+        wanted = chosen(effective, arguments)
+    # A model alone would mean "any provider" to a host that lacks this shell's variables.
+    caller.advisor.configuration.save({"zcodeProvider": wanted.provider.id, "model": wanted.model})
     effective = caller.effective()
     view = await _probe(caller, wanted, effective, 1)
     overruled = [] if effective.target() == wanted else [_ENVIRONMENT_WINS]
     return view.but(problems=[*problem_views(overruled, caller.locale), *view.problems])
 
 
-@operation()
-async def judge(caller: Caller, arguments: Question) -> OpinionView:
-    """One review for the `review` command, which replays a session in its own process but spends from our budget."""
-    effective = caller.effective()
-    packet = redacted(Packet(arguments.system, arguments.user), effective)
-    opinion = await caller.advisor.reviews.ask(_chosen(effective, Choice()), effective, packet, None)
-    return OpinionView(
-        verdict=opinion.verdict, model=opinion.model, reason=opinion.reason, message=_failure(caller, opinion)
-    )
-
-
-def _chosen(effective: Effective, choice: Choice) -> Target:
+def chosen(effective: Effective, choice: Choice) -> Target:
     pin = Pin(provider=choice.provider, model=choice.model) if choice.provider or choice.model else None
     if target := effective.target(pin):
         return target
@@ -154,7 +127,7 @@ async def _probe(caller: Caller, target: Target, effective: Effective, count: in
     for number in range(1, count + 1):
         started = time.monotonic()
         opinion = await caller.advisor.reviews.ask(target, effective, packet, None, is_probe=True)
-        seconds, message = round(time.monotonic() - started, 3), _failure(caller, opinion)
+        seconds, message = round(time.monotonic() - started, 3), failure(caller, opinion)
         tries.append(TryView(ok=opinion.verdict is not None, seconds=seconds, reason=opinion.reason, message=message))
         caller.progress({"number": number, "of": count, **tries[-1].model_dump()})
         if caller.left.is_set():
@@ -164,7 +137,7 @@ async def _probe(caller: Caller, target: Target, effective: Effective, count: in
     return ProbeView(reviewer=reviewer_view(target), tries=tries, problems=problem_views(problems, caller.locale))
 
 
-def _failure(caller: Caller, opinion: Opinion) -> str:
+def failure(caller: Caller, opinion: Opinion) -> str:
     return "" if opinion.verdict else caller.say(opinion.message or explain(opinion.reason)[0])
 
 

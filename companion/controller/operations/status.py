@@ -7,7 +7,7 @@ from pydantic import Field
 
 from companion import __version__
 from companion.controller import migration, startup
-from companion.controller.health import readiness, session_view
+from companion.controller.health import NO_REVIEWER, readiness, session_view
 from companion.controller.operations.lookup import ForSession, find_session
 from companion.controller.operations.table import Caller, operation
 from companion.controller.remedies import drop_problems
@@ -25,6 +25,7 @@ from companion.core.checks import CHECKS
 from companion.core.messages import Message, Problem, UserError
 from companion.hosts.registry import HOSTS
 from companion.store.sessions import SessionRecord
+from companion.system import paths
 from companion.transport.deploy import installed_hosts
 
 LISTED_SESSIONS = 500
@@ -33,6 +34,14 @@ _NOT_INSTALLED = Problem(
     "not_installed",
     Message("The plugin is not installed in any host.", "插件尚未安装到任何宿主。"),
     Message("Run `zcode-advisor install`, then open a new session.", "运行 `zcode-advisor install`，然后新建会话。"),
+)
+_STATE_MOVED = Problem(
+    "state_dir_changed",
+    Message("stateDir has changed, and the old folder is still in use.", "stateDir 已更改，但目前仍在使用旧文件夹。"),
+    Message(
+        "Run `zcode-advisor stop`. To keep history and sessions' switches, then move advisor.sqlite to the new folder.",
+        "请运行 `zcode-advisor stop`。如需保留历史记录和各会话的开关，请随后把 advisor.sqlite 移到新文件夹。",
+    ),
 )
 _SET_ASIDE = Message("A damaged database was set aside as {path}.", "损坏的数据库已移至 {path}。")
 _SET_ASIDE_REMEDY = Message("Delete it when you no longer want it.", "不再需要时可将其删除。")
@@ -70,6 +79,9 @@ async def status(caller: Caller, arguments: Shown) -> StatusView:
         records = advisor.store.sessions.latest(arguments.limit)
     ready, dropped = readiness(advisor, effective), advisor.store.ledger.flag("dropped", {})
     problems = [*_own_problems(caller), *ready.problems, *drop_problems(dropped)]
+    sessions = [view_of(caller, record) for record in records]
+    if any(session.reviewer for session in sessions):  # pinned, or from its own environment: something does leave
+        problems = [problem for problem in problems if problem != NO_REVIEWER]
     return StatusView(
         version=__version__,
         controller=None if advisor.read_only else ControllerView(pid=os.getpid(), url=advisor.url, version=__version__),
@@ -80,7 +92,7 @@ async def status(caller: Caller, arguments: Shown) -> StatusView:
         max_tokens_per_day=effective.settings.max_tokens_per_day,
         dropped=dropped,
         problems=problem_views(problems, caller.locale),
-        sessions=[view_of(caller, record) for record in records],
+        sessions=sessions,
     )
 
 
@@ -113,6 +125,8 @@ def _own_problems(caller: Caller) -> list[Problem]:
     advisor, names = caller.advisor, [check.name for check in CHECKS]
     problems = [*advisor.problems.values(), *([] if installed_hosts() else [_NOT_INSTALLED])]
     problems += [*startup.login_problems(), *migration.problems()]
+    if paths.state_dir(caller.effective().settings.state_dir) != advisor.state_dir:
+        problems.append(_STATE_MOVED)
     for path in advisor.store.database.set_aside_files()[:1]:
         problems.append(Problem("database_damaged", _SET_ASIDE.format(path=path), _SET_ASIDE_REMEDY))
     for name in caller.effective().settings.disabled_checks:
