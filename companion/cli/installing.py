@@ -51,7 +51,8 @@ def uninstall(
         _uninstall_all(delete_history=delete_history or (not keep_history and _wants_history_deleted()))
         return
     moved_folders.recall()
-    say(*_host(host or "zcode").uninstall())
+    with registration.exclusively():
+        say(*_host(host or "zcode").uninstall())
     if not deploy.installed_hosts():
         client.stop_controller()
 

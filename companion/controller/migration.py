@@ -9,7 +9,7 @@ from companion.controller import registration, startup
 from companion.controller.configuration import RETIRED_KEYS, Effective
 from companion.core.messages import Message, Problem, UserError
 from companion.hosts.zcode import predecessor
-from companion.system import milestones, paths
+from companion.system import autostart, milestones, paths
 from companion.system.autostart.launchd import LaunchAgent
 from companion.system.files import read_json_object
 
@@ -55,7 +55,7 @@ def take_over(effective: Effective) -> Iterator[Message]:
     if not registration.is_active_in_zcode():
         return  # ZCode would be left with no advisor at all
     # The agent goes first: its controller enables the plugin at each start.
-    if LaunchAgent().is_predecessors():
+    if _has_launch_agent():
         startup.write_autostart()
         yield _REPLACED
     if not milestones.is_reached("predecessor-disabled") and (ids := predecessor.disable()):
@@ -79,9 +79,14 @@ def history_file() -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
+def _has_launch_agent() -> bool:
+    entry = autostart.entry()
+    return isinstance(entry, LaunchAgent) and entry.is_predecessors()
+
+
 def _was_used() -> bool:
     """The settings file alone proves nothing, since it is ours too."""
-    if history_file() or (paths.zcode_home() / "advisor-companion.log").exists() or LaunchAgent().is_predecessors():
+    if history_file() or (paths.zcode_home() / "advisor-companion.log").exists() or _has_launch_agent():
         return True
     with contextlib.suppress(UserError):
         return bool(predecessor.switches() or read_json_object(paths.settings_file()).keys() & RETIRED_KEYS)

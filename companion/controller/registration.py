@@ -1,15 +1,21 @@
 """Keeping the installed plugins in step with this copy of the program and with the settings."""
 
 import asyncio
+import contextlib
 import logging
+from collections.abc import Iterator
+
+import filelock
 
 from companion import __version__
 from companion.controller import startup
 from companion.controller.advisor import Advisor
 from companion.core.messages import Message, Problem, UserError
 from companion.hosts.base import Host
+from companion.hosts.common import writing
 from companion.hosts.registry import HOSTS
-from companion.system import environments, location, moved_folders, runtime
+from companion.system import environments, location, moved_folders, paths, runtime
+from companion.system.files import private_dir
 from companion.transport import client, deploy
 from companion.transport.versions import is_newer
 
@@ -65,6 +71,14 @@ def is_active_in_zcode() -> bool:
     return HOSTS["zcode"].registration(strict_guard=False) in ("installed", "outdated")
 
 
+@contextlib.contextmanager
+def exclusively() -> Iterator[None]:
+    """Or a controller that is rewriting a plugin would bring back one that is being removed."""
+    with writing(), filelock.FileLock(private_dir(paths.run_dir()) / "registration-lock"):
+        yield
+
+
+@exclusively()
 def _rewrite_outdated(strict_guard: bool) -> list[Problem]:
     if location.is_passing(location.anchor()) or _is_superseded():
         return []

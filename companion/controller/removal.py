@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from companion.controller import logs, startup
+from companion.controller import logs, registration, startup
 from companion.core.messages import Message, Problem, UserError
 from companion.desktop import tray_slot
 from companion.hosts.base import Host
@@ -56,6 +56,7 @@ def delete_history(state_dir: Path) -> None:
     shutil.rmtree(paths.advisor_home(), ignore_errors=True)
 
 
+@registration.exclusively()
 def _remove_from(host: Host) -> list[Message]:
     is_installed = host.name in deploy.installed_hosts()
     try:
