@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.user import User
 
-pytest_plugins = ["tests.support.policy", "tests.support.advised", "tests.support.badges"]
+pytest_plugins = ["tests.support.policy", "tests.support.advised", "tests.support.badges", "tests.support.screens"]
 
 
 @pytest.fixture(autouse=True)

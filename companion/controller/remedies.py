@@ -4,7 +4,7 @@ from companion.core.messages import Message, Problem
 
 _PING = Message(
     "Run `zcode-advisor doctor --ping` to see the provider's answer.",
-    "运行 `zcode-advisor doctor --ping` 查看服务商的回应。",
+    "运行 `zcode-advisor doctor --ping` 查看供应商的回应。",
 )
 _NOTHING = Message("Nothing to do.", "无需处理。")
 _LOG = Message(
@@ -12,7 +12,7 @@ _LOG = Message(
     "请查看 `zcode-advisor doctor` 所列状态文件夹中的 advisor.log。",
 )
 _KEY = (
-    Message("the provider refused the key", "服务商拒绝了密钥"),
+    Message("the provider refused the key", "供应商拒绝了密钥"),
     Message(
         "Correct the key in ZCode, then run `zcode-advisor doctor --ping`.",
         "请在 ZCode 中更正密钥，然后运行 `zcode-advisor doctor --ping`。",
@@ -44,7 +44,7 @@ REASONS: dict[str, tuple[Message, Message]] = {
     "llm_http_401": _KEY,
     "llm_http_403": _KEY,
     "llm_http_402": (
-        Message("the provider's balance is used up", "服务商账户余额不足"),
+        Message("the provider's balance is used up", "供应商账户余额不足"),
         Message(
             "Top it up, then run `zcode-advisor doctor --ping`.", "请充值，然后运行 `zcode-advisor doctor --ping`。"
         ),
@@ -56,13 +56,13 @@ REASONS: dict[str, tuple[Message, Message]] = {
         ),
     ),
     "llm_http_429": (
-        Message("the provider's rate limit was hit", "触发了服务商的频率限制"),
+        Message("the provider's rate limit was hit", "触发了供应商的频率限制"),
         Message("Lower maxGlobalWorkers or maxReviewsPerTurn.", "请调低 maxGlobalWorkers 或 maxReviewsPerTurn。"),
     ),
-    "llm_http": (Message("the provider answered with an error", "服务商返回了错误"), _PING),
-    "llm_error": (Message("the provider could not be used", "无法使用该服务商"), _PING),
+    "llm_http": (Message("the provider answered with an error", "供应商返回了错误"), _PING),
+    "llm_error": (Message("the provider could not be used", "无法使用该供应商"), _PING),
     "paused": (
-        Message("the provider was paused after failing", "服务商因连续失败而被暂停"),
+        Message("the provider was paused after failing", "供应商因连续失败而被暂停"),
         Message(
             "It is tried again by itself; `zcode-advisor doctor --ping` tries it now.",
             "稍后会自动重试；`zcode-advisor doctor --ping` 可立即重试。",

@@ -51,7 +51,7 @@ _MORE_SESSIONS = Message(
 _NO_PROVIDERS = Message(
     "No usable provider. Add a third-party one in ZCode's model settings, or set ZCODE_ADVISOR_BASE_URL and "
     "ZCODE_ADVISOR_API_KEY.",
-    "没有可用的服务商。请在 ZCode 的模型设置中添加第三方服务商，"
+    "没有可用的供应商。请在 ZCode 的模型设置中添加第三方供应商，"
     "或设置 ZCODE_ADVISOR_BASE_URL 和 ZCODE_ADVISOR_API_KEY。",
 )
 _EXCLUDED = Message("{id} ({name}): excluded. {reason}", "{id}（{name}）：已排除。{reason}")

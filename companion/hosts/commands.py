@@ -25,7 +25,7 @@ COMMANDS = {
     "advisor-status": Usage(Message("Show the advisor's state in this session", "查看顾问在本会话中的状态")),
     "advisor-on": Usage(Message("Turn the advisor on for this session", "在本会话中开启顾问")),
     "advisor-off": Usage(Message("Turn the advisor off for this session", "在本会话中关闭顾问")),
-    "advisor-setup": Usage(Message("Choose the reviewer's provider and model", "选择审查所用的服务商和模型")),
+    "advisor-setup": Usage(Message("Choose the reviewer's provider and model", "选择审查所用的供应商和模型")),
     "advisor-model": Usage(
         Message("Show or change this session's reviewer model", "查看或更换本会话的审查模型"),
         "[set MODEL [provider:ID] | provider ID | reset]",

@@ -11,13 +11,10 @@ import time
 import psutil
 import pytest
 
-from tests.desktop import test_windows
 from tests.support.advised import codes
 from tests.support.badges import Badge
 from tests.support.chromium import Debugger, end_chromium, free_port, zcode_executable
 from tests.support.user import eventually
-
-display, screen = test_windows.display, test_windows.screen
 
 LONGER_THAN_A_TAKE_OVER = 8  # nothing marks the moment at which a restart has not happened
 

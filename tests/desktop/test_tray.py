@@ -10,7 +10,6 @@ from PIL import ImageColor, ImageGrab
 
 from companion.desktop import tray
 from companion.transport import client
-from tests.desktop.test_windows import display, screen  # noqa: F401
 from tests.support.machine import program
 from tests.support.systems import Copy, operate
 from tests.support.user import eventually
@@ -34,7 +33,7 @@ def log_in(user):
 
 
 @pytest.fixture
-def light(user, screen):  # noqa: F811
+def light(user, screen):
     """Starts a tray, and returns a function that reads the icon's light off the screen."""
     place = ["--edge", "top", "--align", "left", "--widthtype", "request", "--height", "48"]
 
@@ -51,7 +50,7 @@ def light(user, screen):  # noqa: F811
         bus.terminate()
 
 
-def test_the_icon_shows_health_pauses_and_quits(advised, screen, light):  # noqa: F811
+def test_the_icon_shows_health_pauses_and_quits(advised, screen, light):
     def choose(*keys):
         screen.do("mousemove", *ICON, "click", 3, "sleep", 1, "key", "--delay", 100, *keys, "Return")
 
@@ -70,7 +69,7 @@ def test_the_icon_shows_health_pauses_and_quits(advised, screen, light):  # noqa
     assert client.running() is None
 
 
-def test_a_click_opens_the_settings(user, screen, light):  # noqa: F811
+def test_a_click_opens_the_settings(user, screen, light):
     user.configure(locale="zh-CN")
     log_in(user)
     eventually(lambda: light() == "grey", 60)
@@ -102,14 +101,14 @@ def test_a_newer_copy_takes_the_icon_over(user, light):
     eventually(lambda: old not in running(user, "tray") and running(user, "tray") and light(), 60)
 
 
-def test_a_screen_with_no_tray_is_harmless(advised, display):  # noqa: F811
+def test_a_screen_with_no_tray_is_harmless(advised, display):
     log_in(advised.user)
     advised.reviewed_turn(session := advised.session())
     assert advised.status(session)["reviews"] >= 1
 
 
 @pytest.mark.parametrize("has_reviewer", [False, True])
-def test_the_first_start_speaks_in_a_window_and_asks_for_a_reviewer(advised, screen, has_reviewer):  # noqa: F811
+def test_the_first_start_speaks_in_a_window_and_asks_for_a_reviewer(advised, screen, has_reviewer):
     user = advised.user
     if not has_reviewer:
         user.configure(zcodeProvider="", model="")

@@ -22,10 +22,10 @@ _FORGOTTEN = Message("Erased all that was stored about {id}.", "已清除有关 
 _ALL_FORGOTTEN = Message(
     "Erased all sessions, notes and logs. Settings are kept.", "已清除所有会话、建议和日志。设置保留不变。"
 )
-_NO_PROVIDER = Message("There is no provider to run {model} on.", "没有可运行 {model} 的服务商。")
+_NO_PROVIDER = Message("There is no provider to run {model} on.", "没有可运行 {model} 的供应商。")
 _ENVIRONMENT_WINS = Message(
     "ZCODE_ADVISOR_BASE_URL is set for this session, and wins over the provider {provider}.",
-    "本会话设置了 ZCODE_ADVISOR_BASE_URL，它优先于服务商 {provider}。",
+    "本会话设置了 ZCODE_ADVISOR_BASE_URL，它优先于供应商 {provider}。",
 )
 
 

@@ -22,7 +22,7 @@ export const council = {
     const { members, chair } = settings.values.council;
     const none = t(
       "None chosen: up to four models of the reviewer's provider take part.",
-      "未指定时，由审查模型所属服务商的至多四个模型参加。",
+      "未指定时，由审查模型所属供应商的至多四个模型参加。",
     );
     return [
       card(
@@ -54,7 +54,7 @@ function seat(id, member, onEdit, none, ...after) {
   return h(
     "div.item.seat",
     { id },
-    labelled(t("Provider", "服务商"), menu(`${id}-provider`, member.provider, providers, setProvider)),
+    labelled(t("Provider", "供应商"), menu(`${id}-provider`, member.provider, providers, setProvider)),
     labelled(
       t("Model", "模型"),
       modelPicker(`${id}-model`, providerOf(member.provider), member.model, (model) => onEdit({ model }), { none }),

@@ -69,18 +69,18 @@ function providerCard({ providers, problems }, choice) {
     id === ENVIRONMENT
       ? t(
           "ZCODE_ADVISOR_BASE_URL is set, and wins over the others.",
-          "已设置 ZCODE_ADVISOR_BASE_URL，它优先于其他服务商。",
+          "已设置 ZCODE_ADVISOR_BASE_URL，它优先于其他供应商。",
         )
       : sentence(reason ?? `${host} · ${protocol}`);
   const none = { id: "", name: t("None: instant checks only", "不使用：仅即时检查"), usable: true };
-  const howToAdd = t("Providers come from ZCode's model settings.", "服务商来自 ZCode 的模型设置。");
+  const howToAdd = t("Providers come from ZCode's model settings.", "供应商来自 ZCode 的模型设置。");
   return card(
-    t("Provider", "服务商"),
+    t("Provider", "供应商"),
     option(none, t("Nothing leaves this machine.", "没有任何内容离开本机。")),
     providers.map((provider) => option(provider, hintOf(provider))),
     !usableProviders().length &&
       empty(
-        t("No usable provider. Add a third-party one in ZCode.", "没有可用的服务商。请在 ZCode 中添加第三方服务商。"),
+        t("No usable provider. Add a third-party one in ZCode.", "没有可用的供应商。请在 ZCode 中添加第三方供应商。"),
       ),
     problems.map(problem),
     h("div.item.row", {}, h("span.muted.grow", {}, howToAdd), action("refresh", t("Refresh", "刷新"), refresh)),
