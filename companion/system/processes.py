@@ -4,8 +4,9 @@ import contextlib
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,6 +86,25 @@ def keep_libraries_from_children(bundle: Path) -> None:
 def spawn_detached(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     """Start a process in the home folder that outlives this one, holds none of its streams, and shows no console."""
     return launch.spawn_detached(argv, env, str(Path.home()))
+
+
+def filter_through(argv: Sequence[str], parts: Iterable[bytes], seconds: float) -> bytes:
+    """The output of a program that reads all of its input before it writes. Raises `OSError`."""
+    pipe, hidden = subprocess.PIPE, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, creationflags=hidden) as child:
+        assert child.stdin is not None
+        assert child.stdout is not None
+        timer = threading.Timer(seconds, child.kill)
+        began = time.monotonic()
+        timer.start()
+        # Not `communicate`, which writes a few kilobytes at a time and takes the interpreter's lock for each.
+        with contextlib.suppress(OSError), child.stdin:
+            child.stdin.writelines(parts)
+        output = child.stdout.read()
+        timer.cancel()
+    if child.returncode:
+        raise TimeoutError if time.monotonic() - began >= seconds else ChildProcessError(child.returncode)
+    return output
 
 
 def others_running(programs: Collection[Path]) -> list[psutil.Process]:
