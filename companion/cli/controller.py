@@ -12,6 +12,7 @@ from companion.controller.operations import launching, lifetime
 from companion.controller.operations.table import Arguments
 from companion.core.layers import ENV_PREFIX
 from companion.core.messages import Message
+from companion.hosts.common import writing
 from companion.transport import client, lifecycle
 
 _SERVING = Message("The controller is running. Ctrl+C stops it.", "控制器正在运行。按 Ctrl+C 停止。")
@@ -33,9 +34,10 @@ def serve(
     on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False,
 ) -> None:
     """Run the controller in the foreground."""
-    if claim := lifecycle.claim():
-        service.serve(claim, is_resident=not on_demand, debug_port=debug_port, on_ready=lambda _: say(_SERVING))
-    elif not on_demand:
+    with writing():
+        if claim := lifecycle.claim():
+            service.serve(claim, is_resident=not on_demand, debug_port=debug_port, on_ready=lambda _: say(_SERVING))
+    if not (claim or on_demand):
         ask(lifetime.stay, Arguments())
         if debug_port:
             ask(launching.attach, launching.DebugPort(port=debug_port))

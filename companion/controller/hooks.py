@@ -4,10 +4,12 @@ import asyncio
 import logging
 import sqlite3
 import time
+from collections import Counter
 
 from companion.controller import recording, slash
 from companion.controller.advisor import Advisor
 from companion.controller.configuration import Effective, without_project_files
+from companion.controller.parsing import Parser
 from companion.controller.sessions import Session
 from companion.core import delivery, pipeline
 from companion.core.events import ToolRequest
@@ -17,54 +19,88 @@ from companion.hosts.registry import HOSTS
 from companion.transport import spool
 from companion.transport.server import HookChannel, HookRequest
 
-_PARSED_IN_A_THREAD_BYTES = 256 * 1024
+# After the database has refused the spool. Trying for every hook would make each wait out a lock.
+_RETRY_SECONDS = 1
 
 log = logging.getLogger(__name__)
+
+
+class _Behind(Exception):
+    """Earlier events still wait in the spool."""
 
 
 class Hooks:
     def __init__(self, advisor: Advisor) -> None:
         self._advisor = advisor
         self._replaying = asyncio.Lock()
+        self._parser = Parser()
+        self._retry_at = 0.0
+        self._turned_away: Counter[str] = Counter()  # for each session, events that the spool should bring back
 
     async def answer(self, request: HookRequest, channel: HookChannel) -> None:
         self._advisor.is_needed = True
-        await self.replay()
-        await self._handle(request, channel)
+        await self._handle(request, channel, is_behind=not await self.replay(patiently=True))
 
-    async def replay(self) -> None:
-        """Journal the spool. Whatever comes later waits for this, so that the order holds."""
+    async def replay(self, *, patiently: bool = False) -> bool:
+        """Journal the spool, and say if that worked. Whatever comes later waits for this, so that the order holds."""
         async with self._replaying:
+            if patiently and time.monotonic() < self._retry_at:
+                return False
             for spooled in spool.pending() if spool.has_pending() else ():
                 if not await self._handle(spooled.request, None):
-                    return
+                    self._retry_at = time.monotonic() + _RETRY_SECONDS
+                    return False
                 spooled.discard()
                 await asyncio.sleep(0)
+            self._retry_at = 0
+        return True
 
-    async def _handle(self, request: HookRequest, channel: HookChannel | None) -> bool:
+    async def _handle(self, request: HookRequest, channel: HookChannel | None, *, is_behind: bool = False) -> bool:
         """False if the database could not take the event, which then belongs in the spool."""
-        advisor = self._advisor
+        advisor, hook = self._advisor, None
         advisor.hooks_fired.setdefault(request.host, {})[request.name] = request.at
         try:
             try:
-                await self._route(request, await _parse(request), channel)
+                hook = await self._parser.parse(request, channel)
+                await self._route(request, hook, channel, is_behind)
             except BadEvent as error:
                 log.warning("Unusable %s event from %s: %s", request.name, request.host, error)
                 self._count_loss(error.session_id, "bad_event")
-            except sqlite3.Error:
-                raise
-            except Exception:
+            except Exception as error:
+                if isinstance(error, _Behind | sqlite3.Error) and not isinstance(error, sqlite3.IntegrityError):
+                    raise
                 # It would fail in the same way each time that it was replayed.
                 log.exception("Failed on a %s event from %s", request.name, request.host)
                 self._count_loss("", "worker_error")
             advisor.store.trim()
-        except sqlite3.Error as error:
-            advisor.note_database_fault(error)
+        except (_Behind, sqlite3.Error) as error:
+            if isinstance(error, sqlite3.Error):
+                advisor.note_database_fault(error)
+            if hook and channel and not channel.has_receipt:
+                self._turn_away(hook, channel)
             return False
+        if hook and hook.command and channel:  # it may have run without the database, and has seen to its receipt
+            return True
         advisor.problems.pop("database", None)
         if channel:
             channel.receipt()
+        elif hook and self._turned_away:
+            self._turned_away -= Counter([hook.origin.session_id])
         return True
+
+    def _turn_away(self, hook: Hook, channel: HookChannel) -> None:
+        advisor = self._advisor
+        session = advisor.sessions.loaded.get(hook.origin.session_id)
+        if session and advisor.sessions.gate(session.record, advisor.configuration.effective(session.env)) != "on":
+            session.record = session.record.but(sealed=True, has_missed=True)
+            channel.receipt()  # of a session that is off, nothing belongs in the spool
+        else:
+            self._turned_away[hook.origin.session_id] += 1
+
+    def _note_unspooled(self, session: Session) -> None:
+        """On a full disk the relay can't keep an event either. The checks must know that they have missed some."""
+        if lost := self._turned_away.pop(session.id, 0):
+            session.record = session.record.but(has_missed=True).counting("worker_error", lost)
 
     def _count_loss(self, session_id: str, reason: str) -> None:
         if session := self._advisor.sessions.find(session_id):
@@ -72,7 +108,7 @@ class Hooks:
         else:
             self._advisor.store.ledger.count_dropped(reason)
 
-    async def _route(self, request: HookRequest, hook: Hook, channel: HookChannel | None) -> None:
+    async def _route(self, request: HookRequest, hook: Hook, channel: HookChannel | None, is_behind: bool) -> None:
         advisor, origin, started = self._advisor, hook.origin, time.perf_counter()
         env = without_project_files(request.env, origin.cwd)
         effective = advisor.configuration.effective(env)
@@ -88,9 +124,13 @@ class Hooks:
                 has_hooks=True,
             )
             if hook.command:
-                advisor.sessions.commit(session, state=pipeline.begin_command(session.state))
+                self._begin_command(session, hook.command, channel)
                 effects = None
+            elif is_behind:
+                raise _Behind
             else:
+                if channel:
+                    self._note_unspooled(session)
                 if advisor.sessions.gate(session.record, effective) == "on":
                     hook = await _completed(request, hook)
                 effects = await recording.record(advisor, session, hook, request.id, effective, is_live=bool(channel))
@@ -108,9 +148,23 @@ class Hooks:
             async with session.turnstile:
                 await self._deliver(session, hook, effects, effective, channel)
 
+    def _begin_command(self, session: Session, command: Command, channel: HookChannel | None) -> None:
+        """A command is answered even if the database fails: that is when the user needs to see the status."""
+        state = pipeline.begin_command(session.state)
+        try:
+            self._advisor.sessions.commit(session, state=state)
+        except sqlite3.Error as error:
+            if channel is None:
+                raise
+            session.state = state
+            self._advisor.note_database_fault(error)
+            if command.name == "advisor-off":
+                return  # with no receipt, it is stored from the spool
+        if channel:
+            channel.receipt()
+
     async def _run_command(self, session: Session, hook: Hook, command: Command, channel: HookChannel | None) -> None:
         if channel and not channel.closed.is_set():
-            channel.receipt()
             async with channel.heartbeats():
                 text = await slash.run(self._advisor, session, command, channel.closed)
             await channel.reply(HOSTS[session.record.host].render(hook, Reply(text)))
@@ -135,15 +189,6 @@ class Hooks:
         due = delivery.pick(offered, event, effective.settings)
         if due and await channel.reply(host.render(hook, Reply(due.text))):
             sessions.commit(session, state=delivery.confirm(session.state, event, due), delivered=due.notes)
-
-
-async def _parse(request: HookRequest) -> Hook:
-    if request.host not in HOSTS or request.oversized:
-        raise BadEvent("it is too large" if request.oversized else "the host is unknown")
-    arguments = (request.payload, request.env, request.at)
-    if len(request.payload) > _PARSED_IN_A_THREAD_BYTES:
-        return await asyncio.to_thread(HOSTS[request.host].parse, *arguments)
-    return HOSTS[request.host].parse(*arguments)
 
 
 async def _completed(request: HookRequest, hook: Hook) -> Hook:

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -48,6 +50,7 @@ class Reviews:
     budget: Budget
     client: ModelClient
     on_change: Callable[[], None]
+    guarded: Callable[[], AbstractContextManager[None]]  # against faults of the database
     _in_flight: int = 0
     _room: asyncio.Condition = field(default_factory=asyncio.Condition)
 
@@ -55,7 +58,7 @@ class Reviews:
         """If one is running, the next follows it, and covers every step that came meanwhile."""
         session.next_review = trigger
         if session.reviewing is None:
-            session.reviewing = asyncio.create_task(self._work_through(session))
+            session.reviewing = asyncio.create_task(self._work_guarded(session))
 
     def abandon(self, session: Session) -> None:
         """Nothing more is sent, and no verdict is taken in."""
@@ -86,6 +89,16 @@ class Reviews:
         redact = effective.redactor.redact
         return replace(opinion, verdict=verdict.but(note=redact(verdict.note), evidence=redact(verdict.evidence)))
 
+    async def _work_guarded(self, session: Session) -> None:
+        with self.guarded():
+            try:
+                await self._work_through(session)
+            except sqlite3.Error:
+                # Stored with the session's next change. Until then the database has these reviews as owed.
+                record, session.next_review = session.record, None
+                session.record = record.but(reviews_owed=0).counting("interrupted", record.reviews_owed)
+                raise
+
     async def _work_through(self, session: Session) -> None:
         try:
             while trigger := session.next_review:
@@ -95,6 +108,8 @@ class Reviews:
                 except UserError as error:
                     reason = "budget" if error.problem.code == "budget" else "llm_error"
                     self._end_badly(session, Opinion(reason=reason, message=error.problem.message), is_lasting=True)
+                except sqlite3.Error:
+                    raise
                 except Exception:
                     log.exception("A review failed in session %s", session.id)
                     self._end_badly(session, Opinion(reason="worker_error"), is_lasting=False)
@@ -133,7 +148,7 @@ class Reviews:
         shown, history_problem = await material.fetch(self.store, session, effective, trigger)
         packet = await asyncio.to_thread(build_packet, shown, effective.settings)
         # A key or a pattern may have become known since these steps were journalled.
-        packet = redacted(packet, effective)
+        packet = await asyncio.to_thread(redacted, packet, effective)
         self.sessions.commit(session, session.record.but(history_problem=history_problem))
         words = {"system": packet.system, "user": packet.user}
         self.store.journal.keep_sent(

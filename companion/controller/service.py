@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import signal
-import sqlite3
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +12,7 @@ from companion import __version__
 from companion.controller import logs, panel, registration
 from companion.controller.advisor import Advisor
 from companion.controller.attachment import Attachment
+from companion.controller.clock import WaryClock
 from companion.controller.hooks import Hooks
 from companion.controller.operations import table
 from companion.system import runtime
@@ -20,6 +21,8 @@ from companion.transport.server import CallChannel, HookChannel, HookRequest, Se
 
 IDLE_SECONDS = 30 * 60
 _TICK_SECONDS = 3
+# After each system call the event loop waits this long for a busy thread to let go, and a hook makes dozens of them.
+_THREAD_SWITCH_SECONDS = 0.0001
 _PRUNE_EVERY_TICKS = 1200
 
 log = logging.getLogger(__name__)
@@ -42,12 +45,14 @@ class Service:
             signal.signal(ending, lambda *_: loop.call_soon_threadsafe(advisor.stopping.set))
         async with contextlib.AsyncExitStack() as parts:
             parts.push_async_callback(advisor.close)
-            parts.callback(self._guarded, self._wind_up)
-            self._guarded(self._count_interrupted)
+            parts.callback(self._wind_up)
+            with advisor.guarded():
+                self._count_interrupted()
             await parts.enter_async_context(panel.serving(advisor))
             await self._server.start()
             parts.push_async_callback(self._server.close)
-            self._guarded(self._count_failed_starts)
+            with advisor.guarded():
+                self._count_failed_starts()
             log.info("Controller %s started", __version__)
             advisor.in_background(self._keep_house())
             advisor.in_background(self._stop_on_request())
@@ -72,12 +77,14 @@ class Service:
         self.advisor.stopping.set()
 
     async def _keep_house(self) -> None:
-        advisor, tick = self.advisor, 0
+        advisor, clock, tick = self.advisor, WaryClock(), 0
         while self._claim.is_intact() and not runtime.is_gone() and advisor.idle_ticks * _TICK_SECONDS < IDLE_SECONDS:
             advisor.configuration.follow_file()
             await self._hooks.replay()
+            now = clock.read()
             if tick % _PRUNE_EVERY_TICKS == 0:
-                self._guarded(self._prune)
+                with advisor.guarded(), contextlib.suppress(OSError):  # from a report file; the next round takes it
+                    await self._prune(now)
             await asyncio.sleep(_TICK_SECONDS)
             tick += 1
             advisor.idle_ticks = 0 if advisor.is_resident or advisor.is_busy else advisor.idle_ticks + 1
@@ -93,22 +100,21 @@ class Service:
         if failures := lifecycle.take_spawn_failures():
             self.advisor.store.ledger.count_dropped("spawn_failed", failures)
 
-    def _prune(self) -> None:
+    async def _prune(self, now: float) -> None:
         advisor = self.advisor
-        for session_id in advisor.store.prune(advisor.configuration.effective().settings.retention_days):
+        days = advisor.configuration.effective().settings.retention_days
+        for _ in advisor.store.expire(days, now):
+            await asyncio.sleep(0)  # hooks go first
+        for session_id in advisor.store.prune(days, now):
             advisor.sessions.loaded.pop(session_id, None)
         advisor.store.ledger.set_flag("hooks_fired", advisor.hooks_fired)
 
     def _wind_up(self) -> None:
-        for session in list(self.advisor.sessions.loaded.values()):
-            self.advisor.reviews.abandon(session)
-        self.advisor.store.ledger.set_flag("hooks_fired", self.advisor.hooks_fired)
-
-    def _guarded(self, work: Callable[[], None]) -> None:
-        try:
-            work()
-        except sqlite3.Error as error:
-            self.advisor.note_database_fault(error)
+        advisor = self.advisor
+        with advisor.guarded():
+            for session in list(advisor.sessions.loaded.values()):
+                advisor.reviews.abandon(session)
+            advisor.store.ledger.set_flag("hooks_fired", advisor.hooks_fired)
 
 
 def serve(
@@ -123,6 +129,7 @@ def serve(
     async def run() -> None:
         await Service(claim, is_resident=is_resident, debug_port=debug_port).run(on_ready)
 
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     try:
         asyncio.run(run())
     finally:

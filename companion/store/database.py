@@ -3,8 +3,9 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from companion.core.messages import Message, UserError
 from companion.store.schema import MIGRATIONS
@@ -15,6 +16,10 @@ MAX_BYTES = 256 * 2**20
 PAGE_BYTES = 4096
 # A checkpoint waits for the disk, so it should fall on few events.
 _WAL_PAGES = 4000
+# The event loop waits while SQLite does, so a lock must not be waited out for long.
+_LOCK_WAIT_SECONDS = 0.25
+# How SQLite and Python tell of a damaged value in a sound page, which has no code of its own.
+_DAMAGED_VALUE = ("malformed JSON", "Could not decode to UTF-8")
 
 _NEWER = Message(
     "{path} was written by a newer zcode-advisor, and is left untouched.",
@@ -23,16 +28,24 @@ _NEWER = Message(
 _NEWER_REMEDY = Message("Install the newer version again.", "请重新安装较新的版本。")
 _UNUSABLE = Message("Can't use the database {path}: {cause}", "无法使用数据库 {path}：{cause}")
 _UNUSABLE_REMEDY = Message(
-    "Check that the disk has room and the folder is writable.", "请确认磁盘有空间，且该文件夹可写。"
+    "Check that the disk has room, the folder is writable, and no other program has the file open.",
+    "请确认磁盘有空间、该文件夹可写，且没有其他程序打开该文件。",
 )
 _DAMAGED_REMEDY = Message(
     "`zcode-advisor serve` sets it aside and starts a new one.", "`zcode-advisor serve` 会将它移到一旁并新建数据库。"
 )
 
+Value = TypeVar("Value")
+
+
+class DamagedRow(sqlite3.DatabaseError):
+    """A row does not hold what we wrote there."""
+
 
 class Database:
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.path = folder / FILE_NAME
+        self.replaced: Path | None = None  # the damaged one that was last set aside
         try:
             self._connection = self._open_for_reading() if read_only else self._open_for_writing()
         except (sqlite3.Error, OSError) as error:
@@ -66,7 +79,7 @@ class Database:
 
     def explain(self, error: sqlite3.Error | OSError) -> UserError:
         remedy = _DAMAGED_REMEDY if is_damage(error) else _UNUSABLE_REMEDY
-        return UserError("database_unusable", _UNUSABLE.format(path=self.path, cause=error), remedy)
+        return UserError("database_unusable", _UNUSABLE.format(path=self.path, cause=cause_of(error)), remedy)
 
     def close(self) -> None:
         self._connection.close()
@@ -75,7 +88,7 @@ class Database:
         """A missing or older database is read through a migrated copy in memory."""
         copy = sqlite3.connect(":memory:", isolation_level=None)
         if self.path.exists():
-            stored = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, isolation_level=None)
+            stored = self._connect_read_only()
             if self._version(stored) == len(MIGRATIONS):
                 copy.close()
                 return stored
@@ -87,6 +100,9 @@ class Database:
     def _open_for_writing(self) -> sqlite3.Connection:
         if not self.path.parent.exists():
             private_dir(self.path.parent)
+        # Closing a connection that may write would move a newer version's write-ahead log into its database.
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(self._connect_read_only()) as stored:
+            self._version(stored)
         try:
             return self._connect()
         except sqlite3.Error as error:
@@ -95,12 +111,14 @@ class Database:
         self._set_aside()
         return self._connect()
 
+    def _connect_read_only(self) -> sqlite3.Connection:
+        return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, timeout=1, isolation_level=None)
+
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
             self.path.touch(mode=0o600)
         with contextlib.ExitStack() as on_failure:
-            # The event loop waits while SQLite does, so a lock must not be waited out for long.
-            connection = sqlite3.connect(self.path, timeout=0.5, isolation_level=None)
+            connection = sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
             on_failure.callback(connection.close)
             self._version(connection)
             connection.executescript(
@@ -132,11 +150,26 @@ class Database:
             connection.executescript(f"BEGIN; {MIGRATIONS[done]} PRAGMA user_version = {done + 1}; COMMIT;")
 
     def _set_aside(self) -> None:
-        stamp = time.time_ns()
+        prefix = f"damaged-{time.time_ns()}-"
         for file in self.path.parent.glob(f"{FILE_NAME}*"):
-            file.rename(file.with_name(f"damaged-{stamp}-{file.name}"))
+            file.rename(file.with_name(prefix + file.name))
+        self.replaced = self.path.with_name(prefix + FILE_NAME)
+
+
+def revive(parse: Callable[[str], Value], stored: str) -> Value:
+    """The value in a row's JSON. SQLite keeps no checksums, so some damage first shows here."""
+    try:
+        return parse(stored)
+    except (ValueError, TypeError):
+        raise DamagedRow("a row is damaged") from None  # the parser's error would quote the row
+
+
+def cause_of(error: BaseException) -> str:
+    """Without the text of a row that Python could not decode."""
+    return str(error).partition(" with text ")[0]
 
 
 def is_damage(error: BaseException) -> bool:
     primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    is_in_a_value = isinstance(error, DamagedRow) or str(error).startswith(_DAMAGED_VALUE)
+    return is_in_a_value or primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -2,7 +2,7 @@
 
 from companion.core.events import Entry
 from companion.core.frozen import Frozen
-from companion.store.database import Database
+from companion.store.database import Database, revive
 
 
 class Sent(Frozen):
@@ -41,7 +41,7 @@ class Journal:
             ) ORDER BY position""",
             *(session_id, limit, session_id, session_id),
         )
-        return [Entry.model_validate_json(entry) for (entry,) in rows]
+        return [revive(Entry.model_validate_json, entry) for (entry,) in rows]
 
     def keep_sent(self, sent: Sent) -> None:
         self._database.execute("REPLACE INTO packets VALUES (?, ?, ?)", sent.session, sent.at, sent.model_dump_json())
@@ -49,4 +49,4 @@ class Journal:
     def last_sent(self, session_id: str | None = None) -> Sent | None:
         query = "SELECT sent FROM packets WHERE session_id = coalesce(?, session_id) ORDER BY at DESC LIMIT 1"
         row = self._database.execute(query, session_id).fetchone()
-        return Sent.model_validate_json(row[0]) if row else None
+        return revive(Sent.model_validate_json, row[0]) if row else None

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from companion.core.frozen import Frozen
-from companion.store.database import Database
+from companion.store.database import Database, revive
 
 
 class Day(Frozen):
@@ -36,7 +36,7 @@ class Ledger:
 
     def flag(self, name: str, default: Any = None) -> Any:
         row = self._database.execute("SELECT value FROM flags WHERE name = ?", name).fetchone()
-        return json.loads(row[0]) if row else default
+        return revive(json.loads, row[0]) if row else default
 
     def set_flag(self, name: str, value: object) -> None:
         self._database.execute("REPLACE INTO flags VALUES (?, ?)", name, json.dumps(value))

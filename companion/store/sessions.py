@@ -5,7 +5,7 @@ import hashlib
 from companion.core.frozen import Frozen
 from companion.core.messages import Message
 from companion.core.state import SessionState
-from companion.store.database import Database
+from companion.store.database import Database, revive
 
 
 class Pin(Frozen):
@@ -76,7 +76,7 @@ class Sessions:
 
     def state(self, session_id: str) -> SessionState:
         row = self._database.execute("SELECT state FROM sessions WHERE id = ?", session_id).fetchone()
-        return SessionState.model_validate_json(row[0]) if row else SessionState()
+        return revive(SessionState.model_validate_json, row[0]) if row else SessionState()
 
     def save(self, record: SessionRecord, state: SessionState) -> None:
         self._database.execute(
@@ -105,7 +105,7 @@ class Sessions:
 
     def _select(self, clause: str, *values: object) -> list[SessionRecord]:
         rows = self._database.execute(f"SELECT record FROM sessions {clause}", *values)
-        return [SessionRecord.model_validate_json(record) for (record,) in rows]
+        return [revive(SessionRecord.model_validate_json, record) for (record,) in rows]
 
 
 def _hash(session_id: str) -> str:

@@ -1,6 +1,7 @@
 """The database as a whole: its tables, and what is deleted from them and when."""
 
 import time
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -27,9 +28,13 @@ class Store:
         self.ledger = Ledger(self.database)
         self.councils = Councils(self.database)
 
-    def prune(self, retention_days: int) -> list[str]:
+    def expire(self, retention_days: int, now: float) -> Iterator[None]:
+        """The bulk of what `prune` deletes, a little at a time: after a long absence it is the whole journal."""
+        return self._thin_journal("at < ?", now - retention_days * DAY_SECONDS)
+
+    def prune(self, retention_days: int, now: float | None = None) -> list[str]:
         """Delete what is past its time, and return the sessions that went."""
-        oldest = time.time() - retention_days * DAY_SECONDS
+        oldest = (now or time.time()) - retention_days * DAY_SECONDS
         surplus = self.sessions.latest()[_KEPT_SESSIONS:] if self._count("sessions") > _KEPT_SESSIONS else []
         gone = [*self.sessions.seen_before(oldest), *surplus]
         with self.database.transaction():
@@ -64,6 +69,12 @@ class Store:
                 self.ledger.set_flag("dropped", {})
         self.councils.trim()
         self.database.scrub()
+
+    def _thin_journal(self, condition: str, *values: object) -> Iterator[None]:
+        """Each few rows are a transaction of their own, which also keeps the write-ahead log small."""
+        some = f"SELECT position FROM journal WHERE {condition} LIMIT 10"
+        while self.database.execute(f"DELETE FROM journal WHERE position IN ({some})", *values).rowcount:
+            yield
 
     def _count(self, table: str) -> int:
         return int(self.database.execute(f"SELECT count(*) FROM {table}").fetchone()[0])

@@ -66,12 +66,14 @@ class Channel:
 class HookChannel(Channel):
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         super().__init__(writer)
+        self.has_receipt = False
         self._has_replied = False
         self._is_printed = False
         self._is_decided = asyncio.Event()
 
     def receipt(self) -> None:
         """The event is dealt with: journalled, or dropped on purpose. Without this, the relay spools it."""
+        self.has_receipt = True
         self._send(wire.RECEIPT)
 
     async def reply(self, data: bytes) -> bool:

@@ -63,10 +63,22 @@ def _spool(event: Event) -> None:
         event.payload = None
         content = event.frames()
     _make_room(folder, len(content))
-    draft = os.path.join(folder, event.id)
-    with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(content)
+    draft = os.path.join(folder, _last_name(folder, event.id))
+    try:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(content)
+    except OSError:
+        os.unlink(draft)  # half an event is of no use, and is not redacted
+        raise
     os.replace(draft, draft + SPOOL_SUFFIX)
+
+
+def _last_name(folder: str, event_id: str) -> str:
+    """The id, which sorts by the clock; but after those that wait already, if the clock has been set back."""
+    moment, _, rest = event_id.partition("-")
+    taken = (name.partition("-")[0] for name in os.listdir(folder))
+    latest = max((int(other) for other in taken if other.isdecimal()), default=0)
+    return event_id if latest <= time.time_ns() else f"{latest + 1:0{len(moment)}}-{rest}"
 
 
 def _remove_keys(event: Event) -> None:

@@ -52,6 +52,8 @@ async def session(caller: Caller, arguments: ForSession) -> SessionView:
 @operation("panel")
 async def switch(caller: Caller, arguments: Switch) -> SessionView:
     found = find_session(caller, arguments.session)
+    if not arguments.enabled:
+        found.record = found.record.but(enabled=False)  # at once, even if the disk then refuses
     caller.advisor.sessions.commit(found, found.record.but(enabled=arguments.enabled))
     if not arguments.enabled:
         _silence(caller.advisor, found)
