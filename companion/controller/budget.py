@@ -22,13 +22,13 @@ class Budget:
 
     def exhausted(self, settings: Settings, record: SessionRecord | None) -> UserError | None:
         """A call's cost is known only afterwards, so calls in flight can take a count past its cap."""
-        caps = [("maxTokensPerDay", self.store.ledger.day().tokens, settings.max_tokens_per_day)]
-        if record:
-            caps.append(("maxTokensPerSession", record.tokens, settings.max_tokens_per_session))
-        for key, used, limit in caps:
+        for key, used, limit in self._caps(settings, record):
             if used >= limit:
                 return UserError("budget", _SPENT.format(key=key, limit=limit), _SPENT_REMEDY.format(key=key))
         return None
+
+    def left(self, settings: Settings, record: SessionRecord | None) -> int:
+        return min(limit - used for _, used, limit in self._caps(settings, record))
 
     def require(self, settings: Settings, session: Session | None = None) -> None:
         if error := self.exhausted(settings, session.record if session else None):
@@ -44,3 +44,7 @@ class Budget:
                 cached_tokens=record.cached_tokens + usage.cached,
             )
             self.sessions.commit(session, spent)
+
+    def _caps(self, settings: Settings, record: SessionRecord | None) -> list[tuple[str, int, int]]:
+        caps = [("maxTokensPerDay", self.store.ledger.day().tokens, settings.max_tokens_per_day)]
+        return [*caps, ("maxTokensPerSession", record.tokens, settings.max_tokens_per_session)] if record else caps

@@ -43,6 +43,7 @@ class Effective:
     settings: Settings
     sources: Mapping[str, str]
     problems: tuple[Problem, ...]
+    fault: Problem | None  # of the settings file
     blocker: Problem | None  # the file is broken and has never been good, so no model may be called
     env: Mapping[str, str]
     catalogue: Catalogue
@@ -150,7 +151,7 @@ class Configuration:
         )
         problems = (*filter(None, [self._fault]), *layered.problems, *bad_patterns, *catalogue.problems)
         blocker = self._fault if self._last_good is None else None
-        return Effective(layered.settings, layered.sources, problems, blocker, env, catalogue, redactor)
+        return Effective(layered.settings, layered.sources, problems, self._fault, blocker, env, catalogue, redactor)
 
 
 def without_project_files(session_env: Mapping[str, str], cwd: str) -> dict[str, str]:

@@ -102,6 +102,10 @@ class Run:
         if error := self._advisor.budget.exhausted(self._effective.settings, payer.record if payer else None):
             raise Abort(error.problem.message)
 
+    def tokens_left(self) -> int:
+        payer = self._payer()
+        return self._advisor.budget.left(self._effective.settings, payer.record if payer else None)
+
     def spend(self, usage: Usage) -> None:
         self._advisor.budget.spend(usage, self._payer())
 
@@ -161,7 +165,7 @@ class Run:
 
     def _is_on(self) -> bool:
         sessions = self._advisor.sessions
-        if session := sessions.loaded.get(self._plan.session):
+        if self._plan.is_sessions_own and (session := sessions.loaded.get(self._plan.session)):
             return sessions.gate(session.record, self._effective) == "on"
         return not sessions.are_paused
 

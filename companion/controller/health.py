@@ -132,6 +132,8 @@ def _own_problems(record: SessionRecord) -> list[Problem]:
 
 def _light(record: SessionRecord, gate: Gate, ready: Readiness) -> tuple[Light, Message]:
     last = record.last_try
+    if last and last.reviewer and last.reviewer != (ready.target and ready.target.label):
+        last = None  # another model's try says nothing about this one
     if gate != "on":
         return "grey", GATES[gate]
     if ready.target is None and ready.obstacle is None:

@@ -123,7 +123,7 @@ class Reviews:
         target = effective.target(session.record.pin)
         if target and (pause := self.client.pause_of(target.provider)):
             self._end_badly(
-                session, Opinion(reason="paused", cause=pause.cause, message=pause.message), is_lasting=True
+                session, Opinion(reason="paused", cause=pause.cause, message=pause.message), target, is_lasting=True
             )
             return
         async with self._room:
@@ -157,7 +157,7 @@ class Reviews:
 
         opinion = await self.ask(target, effective, packet, session)
         if opinion.verdict is None:
-            self._end_badly(session, opinion, is_lasting=self.client.pause_of(target.provider) is not None)
+            self._end_badly(session, opinion, target, is_lasting=self.client.pause_of(target.provider) is not None)
             return
         review = pipeline.Review(opinion.verdict, opinion.model, packet, shown.entries, turn, step)
         self._end_well(session, review, target, used_fallback=opinion.used_fallback)
@@ -176,17 +176,18 @@ class Reviews:
         record = record.but(
             reviews=record.reviews + 1,
             reviews_owed=int(session.next_review is not None),
-            last_try=Attempt(at=now, used_fallback=used_fallback),
+            last_try=Attempt(at=now, reviewer=target.label, used_fallback=used_fallback),
             last_success=now,
         )
         log.info("Session %s: %s from %s", session.id, review.verdict.severity, review.model)
         self.sessions.commit(session, record, state, effects)
 
-    def _end_badly(self, session: Session, opinion: Opinion, *, is_lasting: bool) -> None:
+    def _end_badly(self, session: Session, opinion: Opinion, target: Target | None = None, *, is_lasting: bool) -> None:
         effective, state = self.configuration.effective(session.env), session.state
         if is_lasting and opinion.message:
             state = tell_cannot_run(state, effective, opinion.cause or opinion.reason, opinion.message)
         attempt = Attempt(at=time.time(), reason=opinion.reason, cause=opinion.cause or "", message=opinion.message)
+        attempt = attempt.but(reviewer=target.label if target else "")
         record = session.record.but(reviews_owed=int(session.next_review is not None), last_try=attempt)
         log.warning("Session %s: no review (%s)", session.id, opinion.reason)
         self.sessions.commit(session, record.counting(opinion.reason), state)

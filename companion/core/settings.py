@@ -60,6 +60,8 @@ class TaskGuard(Section):
 
 
 class Member(Section):
+    model_config = ConfigDict(extra="allow")  # so that a misspelt `provider` can be told from an absent one
+
     provider: str = ""  # empty: the reviewer's
     model: str
     variant: str = ""  # a reasoning level

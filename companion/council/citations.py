@@ -15,11 +15,14 @@ _ENDINGS = (
     "py|pyi|js|jsx|mjs|cjs|ts|tsx|vue|svelte|go|rs|java|kt|scala|swift|c|h|cc|cpp|hpp|cs|rb|php|lua|dart|ex|sh|ps1"
     "|sql|proto|html|css|scss|md|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml|gradle|tf|lock"
 )
-_LINES = r"(?:(?:[:：]L?|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?(?::\d+)?)?"
-_PATH = rf"(?<![\w./\\@~*>}}\])-])((?:[A-Za-z]:(?=[/\\]))?[\w./\\@~-]{{1,300}}\.(?:{_ENDINGS}))(?![\w(/]|\.\w){_LINES}"
-# Chinese prose has no spaces to end a path with, so outside backticks a path is ASCII.
-_IN_CODE, _IN_PROSE = re.compile(_PATH), re.compile(_PATH, re.ASCII)
-_SPANS = re.compile(r"(`[^`]+`|\bhttps?://[!-~]+)", re.ASCII)
+_IN_WORDS = r",? lines? | ?的?第 ?(?=[\d–-]{1,19} ?行)"
+_RANGE = r"(\d{1,9})(?:[-–]L?(\d{1,9}))?(?::\d+| ?行)?"
+_PART = r"(?:[\w./\\@~-]|(?<=/)[(\[][\w.\[-]{1,50}[)\]]{1,2})"  # with routes such as app/(shop)/[id]
+_NAME = rf"(?:[A-Za-z]:(?=[/\\]))?(?:{_PART}{{1,300}}\.(?:{_ENDINGS})|{_PART}{{0,300}}(?:Docker|Make)file(?=:\d))"
+_PATH = rf"(?<![\w./\\@~>}}\])-])({_NAME})(?![\w(/]|\.\w)(?:(?:[:：]L?|#L|`?(?:{_IN_WORDS})){_RANGE})?"
+# A star is a glob in backticks, and emphasis in prose. Chinese has no spaces to end a path, so in prose it is ASCII.
+_IN_CODE, _IN_PROSE = re.compile(rf"(?<!\*){_PATH}"), re.compile(_PATH, re.ASCII)
+_SPANS = re.compile(rf"(`[^`]+`(?:(?:{_IN_WORDS})\d+(?:[-–]\d+)?(?: ?行)?)?|\bhttps?://[!-~]+)", re.ASCII)
 _NOT_A_FILE = re.compile(r"(?:.*/)?[A-Z]\w*\.js|(?:self|this|res|req|response|request|r)\.\w+")  # Node.js, res.json
 
 _NO_FILE = Message(" [no such file: {name}]", "【文件不存在：{name}】")

@@ -33,6 +33,8 @@ class Books(Protocol):
     def permit(self) -> None:
         """Raises `Abort` if no model may be called any more."""
 
+    def tokens_left(self) -> int: ...
+
     def spend(self, usage: Usage) -> None: ...
 
 
@@ -54,6 +56,12 @@ class Clerk:
     @property
     def seconds_left(self) -> float:
         return self._began + self.record.plan.seconds - time.monotonic()
+
+    @property
+    def can_afford_reading(self) -> bool:
+        """What is read is paid for again in every later step, so reading gets a quarter of the tokens at most."""
+        used = self.record.usage.total
+        return 4 * used < used + self.books.tokens_left()
 
     def write(self, **changes: object) -> None:
         self.record = self.record.but(**changes, seconds=time.monotonic() - self._began)

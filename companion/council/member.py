@@ -60,12 +60,14 @@ class Member:
 
     async def _investigate(self) -> Completion:
         self._may_read = MAX_READ_PER_TURN
-        for steps_left in reversed(range(1, MAX_STEPS)):
+        steps_left = MAX_STEPS - 1 if self._clerk.can_afford_reading else 0
+        while steps_left:
             reply = await self._ask(may_call_tools=True)
             if not (reply.tool_calls and self._tools):
                 return reply
             *results, last = await self._run(reply.tool_calls)
-            if steps_left == 1:
+            steps_left = steps_left - 1 if self._clerk.can_afford_reading else 0
+            if not steps_left:
                 last = last.but(text=last.text + prompts.LAST_STEP)
             self._messages += [reply.turn, *results, last]
         return await self._ask(may_call_tools=False)

@@ -3,7 +3,7 @@
 import random
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from companion.core.messages import Message, UserError
@@ -20,7 +20,10 @@ FEWEST_MEMBERS = 2
 _NO_CONVERSATION = re.compile("embed|rerank|moderation|whisper|tts|speech|audio|realtime|image|video|dall-e", re.I)
 
 _NO_REVIEWER = Message("No reviewer is chosen, so there is no model to ask.", "尚未选择审查模型，没有可询问的模型。")
-_NO_REVIEWER_REMEDY = Message("Run `zcode-advisor setup`.", "请运行 `zcode-advisor setup`。")
+_NO_REVIEWER_REMEDY = Message(
+    "Run `zcode-advisor setup`. A council can do without, if council.chair and all members name their provider.",
+    "请运行 `zcode-advisor setup`。如果 council.chair 和所有成员都写明了供应商，council 可以不需要审查模型。",
+)
 _NO_ENDPOINT = Message(
     "{model} is on the environment's endpoint, but ZCODE_ADVISOR_BASE_URL is not set.",
     "{model} 使用环境变量指定的端点，但未设置 ZCODE_ADVISOR_BASE_URL。",
@@ -35,6 +38,10 @@ _TOO_FEW_REMEDY = Message(
 )
 _UNUSABLE = Message("The council can't use {model}. {cause}", "council 无法使用 {model}。{cause}")
 _NO_MODEL = Message("A seat of the council names no model.", "council 中有一个席位未填写模型。")
+_UNKNOWN_KEY = Message(
+    "The seat of {model} has `{key}`, but no `provider`. Its keys are provider, model and variant.",
+    "{model} 的席位写了 `{key}`，却没有 `provider`。可用的键是 provider、model 和 variant。",
+)
 _MOVED = Message(
     "{model} was at {old} when the council began, and is now at {new}.",
     "council 开始时 {model} 位于 {old}，现在却是 {new}。",
@@ -47,17 +54,19 @@ class Models:
 
     catalogue: Catalogue
     endpoint: Provider | None  # the environment's own
-    reviewer: Target | None
+    reviewer: Callable[[], Target | None]  # asked only for a seat that needs it, since it may be unusable
 
     def require_reviewer(self) -> Target:
-        if self.reviewer is None:
-            raise UserError("no_reviewer", _NO_REVIEWER, _NO_REVIEWER_REMEDY)
-        return self.reviewer
+        if reviewer := self.reviewer():
+            return reviewer
+        raise UserError("no_reviewer", _NO_REVIEWER, _NO_REVIEWER_REMEDY)
 
     def find(self, member: Member) -> Target:
         name, model = member.provider.strip(), member.model.strip()
         if not model:
             raise UserError("model_missing", _NO_MODEL, _TOO_FEW_REMEDY)
+        if not name and member.model_extra:
+            raise UserError("config_invalid", _UNKNOWN_KEY.format(model=model, key=next(iter(member.model_extra))))
         return Target(self._provider(name, model), model, member.variant.strip())
 
     def find_again(self, seat: Seat) -> Target:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ SEARCH_SECONDS = 5
 _SHOWN_LINE_CHARS = 1000
 _SEARCHED_LINE_BYTES = 4000
 _BLOCK_LINES = 32
+_KEPT_FILES = 8
 _KEY_MARKER = "[REDACTED:private-key]"
 
 # Not the loop's own threads, which hooks need.
@@ -128,7 +130,12 @@ class Toolbox:
             if any(wanted.fullmatch(f"/{spelling}".encode(errors="replace")) for spelling in spellings):
                 yield name, path
 
-    def _redacted_lines(self, text: str) -> list[str]:
+    @cached_property
+    def _redacted_lines(self) -> Callable[[str], list[str]]:
+        """Members read the same files, a part at a time."""
+        return lru_cache(_KEPT_FILES)(self._redact_lines)
+
+    def _redact_lines(self, text: str) -> list[str]:
         """One marker stands for all the lines of a key, and those after it must keep their numbers."""
         redacted = self.redactor.redact(plain(text))
         missing = "\n" * (text.count("\n") - redacted.count("\n"))

@@ -108,6 +108,10 @@ class Target:
     variant: str = ""  # a reasoning level
 
     @property
+    def label(self) -> str:
+        return f"{self.provider.id}/{self.model}"
+
+    @property
     def spec(self) -> ModelSpec:
         return self.provider.specs.get(self.model, ModelSpec())
 

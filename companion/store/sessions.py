@@ -17,6 +17,7 @@ class Attempt(Frozen):
     """How the last review ended."""
 
     at: float
+    reviewer: str = ""  # as provider/model; empty if it failed before one was found
     reason: str = ""  # a drop reason; empty after a success
     cause: str = ""
     message: Message | None = None

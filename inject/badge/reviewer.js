@@ -20,7 +20,7 @@ function drawChoice({ reviewer, providers }, reset, panel) {
     const names = [...new Set([...models, ...current])];
     model.replaceChildren(...names.map((name) => option(name, name, current[0])));
     model.disabled = pin.disabled = !names.length;
-    destination.textContent = t("sendsTo", host);
+    destination.textContent = t(id === reviewer?.provider ? "sendsTo" : "wouldSendTo", host);
   }
 
   listModels();
@@ -30,7 +30,7 @@ function drawChoice({ reviewer, providers }, reset, panel) {
 export function drawReviewer(data, panel) {
   const { reviewer, pinned, providers, isDraft } = data;
   const inEffect = reviewer ? `${reviewer.providerName} / ${reviewer.model}` : t("noReviewer");
-  const advice = !providers.length ? t("noProvider") : !reviewer && t("pickOne");
+  const advice = !reviewer && t(providers.length ? "pickOne" : "noProvider");
   const reset = pinned && button("default", t("useDefault"), () => panel.act("badge-pin"), { class: "outlined" });
   return [
     h(

@@ -28,6 +28,7 @@ const ENGLISH = {
   pin: "Pin",
   useDefault: "Use default",
   sendsTo: "Transcripts go to {0}.",
+  wouldSendTo: "Pinning this sends transcripts to {0}.",
   noProvider:
     "Add a model provider with an API key in ZCode's settings, then choose it here. The instant checks still run.",
   pickOne: "Pin a model for this session, or choose one for all in the settings. The instant checks still run.",
@@ -92,6 +93,7 @@ const CHINESE = {
   pin: "固定",
   useDefault: "使用默认",
   sendsTo: "会话记录将发送到 {0}。",
+  wouldSendTo: "固定后，会话记录将发送到 {0}。",
   noProvider: "请先在 ZCode 的设置中添加带 API 密钥的模型供应商，再到这里选择。即时检查仍在运行。",
   pickOne: "可为本会话固定一个模型，或在设置中为所有会话选择。即时检查仍在运行。",
   notes: "建议",

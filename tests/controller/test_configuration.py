@@ -128,3 +128,10 @@ def test_status_does_not_say_that_nothing_leaves_while_a_session_sends(advised):
     advised.user.write(FILE, {})
     advised.session(env=advised.model.env())
     assert "no_reviewer" not in codes(advised.user.json("status"))
+
+
+def test_a_model_that_was_never_tried_is_not_green(advised):
+    session = advised.session()
+    advised.reviewed_turn(session)
+    advised.user.configure(model="spare")
+    assert advised.status(session)["health"]["light"] == "grey"

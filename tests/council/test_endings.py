@@ -86,6 +86,7 @@ def test_after_kill_9_it_goes_on_only_by_resume(council, protocol):
     council_id = killed(council)
     council.advised.session()
     assert (council.listed()[0]["state"], len(council.model.requests)) == ("interrupted", 8)
+    assert f"council --resume {council_id}" in council.user.run("status").stdout
 
     council.configure(members=[{"model": "other"}] * 2, maxDispatches=500)
     outcome = council.outcome("--resume", council_id)

@@ -98,3 +98,10 @@ def test_a_members_words_cannot_make_an_abort_look_like_a_report(council):
     council.script("reviewer", 404)
     lines = council.run("--rounds", 1, check=False).stdout.splitlines()
     assert [line for line in lines if "## Council" in line] == ["## Council Abort"]
+
+
+def test_reading_stops_while_the_budget_still_covers_the_report(council):
+    council.user.configure(maxTokensPerDay=10_000)
+    council.script("ash", Reply(calls=[Call("read", READ)], usage=(3000, 10)))
+    assert council.outcome()["state"] == "done"
+    assert [request.body.get("tool_choice") for request in council.to("ash")] == [None, "none", "none"]

@@ -160,3 +160,25 @@ def test_a_command_shows_on_its_sessions_badge(council, session):
     assert [shown["id"] for shown in council.listed(session=latest.id)] == [by_folder]
     assert [shown["id"] for shown in council.listed()] == [elsewhere, by_folder, named]
     assert [council.advised.status(each)["tokens"]["total"] for each in (session, latest)] == [550, 0]
+
+
+def test_a_session_that_only_shares_the_folder_can_not_cancel(council, session):
+    release = council.hold("ash")
+    with council.start() as running:
+        council.wait_for(4)
+        council.user.run("off", "--session", session.id)
+        release.set()
+        assert DISSENT in running.communicate()[0]
+
+
+@pytest.mark.parametrize("member", ["acme/cedar", {"providerId": "other", "model": "cedar"}])
+def test_a_slip_in_the_members_seats_nobody_else(council, session, member):
+    council.configure(members=[{"provider": "acme", "model": "ash"}, member])
+    assert "config_invalid" in session.prompt("/council Redis?").context
+    assert council.model.requests == []
+
+
+def test_named_seats_need_no_reviewer(council):
+    council.configure(chair={"provider": "acme", "model": "spare"})
+    council.user.configure(zcodeProvider="gone")
+    assert DISSENT in council.run("--rounds", 1).stdout

@@ -1,6 +1,7 @@
 """All that the badge may see and do. Each operation acts on one session: that of the badge's own pane."""
 
 import asyncio
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -122,12 +123,13 @@ async def badge_panel(caller: Caller, arguments: InPane) -> PanelView:
         )
         for note in map(note_view, store.notes.latest(_NOTES_SHOWN, record.id))
     ]
-    councils = await _councils(caller, arguments)
+    councils, loaded = await _councils(caller, arguments), caller.advisor.sessions.loaded.get(record.id)
+    as_session = replace(caller, env=loaded.env or {}) if loaded else caller
     return PanelView(
         enabled=record.enabled,
         reviewer=view.reviewer,
         pinned=record.pin is not None,
-        providers=(await reviewer.providers(caller, reviewer.Listing())).providers,
+        providers=(await reviewer.providers(as_session, reviewer.Listing())).providers,
         notes=notes,
         councils=[one for one in councils if one.state == "running"] or councils[:1],
         tokens_today=store.ledger.day().tokens,

@@ -1,16 +1,20 @@
 """Calling a council, following it, and cancelling it."""
 
+import time
+
 from pydantic import Field
 
+from companion.controller.advisor import Advisor
 from companion.controller.council_run import Outcome
 from companion.controller.operations import council_plans
 from companion.controller.operations.lookup import ForSession
 from companion.controller.operations.table import Arguments, Caller, operation
 from companion.controller.views import Done, View
-from companion.core.messages import Message, UserError
+from companion.core.messages import Message, Problem, UserError
 from companion.council.record import Seat
 from companion.providers.conversation import Usage
 from companion.store.councils import State, Summary
+from companion.store.store import DAY_SECONDS
 
 _LISTED = 10
 
@@ -18,6 +22,7 @@ _INTERRUPTED = Message(
     "Interrupted. `zcode-advisor council --resume {id}` goes on with it.",
     "已中断。运行 `zcode-advisor council --resume {id}` 可继续。",
 )
+_CUT_SHORT = Message("Council {id} did not finish.", "council {id} 未能完成。")
 _NOT_RUNNING = Message("No council {id} is running.", "没有正在进行的 council {id}。")
 _BY_USER = Message("The user cancelled it.", "用户已取消。")
 _CANCELLED = Message("The council is cancelled.", "已取消 council。")
@@ -94,6 +99,19 @@ async def cancel_council(caller: Caller, arguments: OneCouncil) -> Done:
     return Done(messages=[caller.say(_CANCELLED)])
 
 
+def interruptions(advisor: Advisor) -> list[Problem]:
+    """Claude Code and Codex have no badge on which to find the id."""
+    return [
+        Problem("council_interrupted", _CUT_SHORT.format(id=summary.id), _INTERRUPTED.format(id=summary.id))
+        for summary in advisor.store.councils.latest(_LISTED, None)
+        if _is_interrupted(advisor, summary) and time.time() - summary.at < DAY_SECONDS
+    ]
+
+
+def _is_interrupted(advisor: Advisor, summary: Summary) -> bool:
+    return summary.state == "running" and summary.id not in advisor.councils
+
+
 def _outcome_view(outcome: Outcome) -> OutcomeView:
     record, plan = outcome.record, outcome.record.plan
     return OutcomeView(
@@ -113,6 +131,6 @@ def _outcome_view(outcome: Outcome) -> OutcomeView:
 
 
 def _view_of(caller: Caller, summary: Summary) -> CouncilView:
-    if summary.state == "running" and summary.id not in caller.advisor.councils:
+    if _is_interrupted(caller.advisor, summary):
         summary = summary.but(state="interrupted", progress=_INTERRUPTED.format(id=summary.id))
     return CouncilView(**summary.model_dump(exclude={"session", "progress"}), progress=caller.say(summary.progress))

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -67,6 +68,8 @@ async def convene(caller: Caller, wish: Wish, session: Session | None) -> Outcom
     advisor, setting = caller.advisor, _Setting(caller, session, wish.project)
     effective, models = setting.effective, setting.models()
     settings, council = effective.settings, effective.settings.council
+    if (fault := effective.fault) and not wish.is_alone:  # the last good members may not be those that the user means
+        raise UserError(fault.code, fault.message, fault.remedy)
     question = await off_the_loop(lambda: effective.redactor.redact(plain(wish.question)).strip())
     members = [models.require_reviewer()] if wish.is_alone else await models.members(council.members, advisor.client)
     chair = models.find(council.chair) if council.chair and not wish.is_alone else models.require_reviewer()
@@ -105,7 +108,7 @@ async def resume(caller: Caller, council_id: str) -> Outcome:
     setting = _Setting(caller, session if plan.is_sessions_own else None, plan.project)
     if plan.digest and not (session and advisor.sessions.gate(session.record, setting.effective) == "on"):
         raise UserError("session_off", _NOW_OFF.format(id=council_id), _START_ANEW)
-    models = setting.models(with_reviewer=False)
+    models = setting.models()
     targets = {seat: models.find_again(seat) for seat in (*record.seated, plan.chair)}
     return await setting.run(record, targets).hold(caller.left)
 
@@ -121,13 +124,13 @@ class _Setting:
         command = replace(caller, env=without_project_files(caller.env, project))
         self.effective = command.effective(session if is_inherited else None)
 
-    def models(self, *, with_reviewer: bool = True) -> Models:
+    def models(self) -> Models:
         effective = self.effective
         if blocker := effective.blocker:
             raise UserError(blocker.code, blocker.message, blocker.remedy)
         endpoint = environment_provider(effective.env, effective.settings.api_key_env, effective.catalogue.network)
         pin = self._session.record.pin if self._session else None
-        return Models(effective.catalogue, endpoint, effective.target(pin) if with_reviewer else None)
+        return Models(effective.catalogue, endpoint, partial(effective.target, pin))
 
     def run(self, record: Record, targets: Mapping[Seat, Target]) -> Run:
         caller = self._caller

@@ -1,5 +1,6 @@
 """Looking at the advisor: status and doctor."""
 
+import asyncio
 import os
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from companion import __version__
 from companion.controller import migration, startup
 from companion.controller.health import NO_REVIEWER, readiness, session_view
+from companion.controller.operations.council import interruptions
 from companion.controller.operations.lookup import ForSession, find_session
 from companion.controller.operations.table import Caller, operation
 from companion.controller.remedies import drop_problems
@@ -65,7 +67,7 @@ _REGISTRATIONS = {
 
 
 class Shown(ForSession):
-    """Hooks wait while sessions are listed, so a screen that asks often takes only those that it shows."""
+    """Each session takes time to list, so a screen that asks often takes only those that it shows."""
 
     limit: Annotated[int, Field(ge=0, le=LISTED_SESSIONS)] = LISTED_SESSIONS
 
@@ -79,7 +81,10 @@ async def status(caller: Caller, arguments: Shown) -> StatusView:
         records = advisor.store.sessions.latest(arguments.limit)
     ready, dropped = readiness(advisor, effective), advisor.store.ledger.flag("dropped", {})
     problems = [*_own_problems(caller), *ready.problems, *drop_problems(dropped)]
-    sessions = [view_of(caller, record) for record in records]
+    sessions = []
+    for record in records:
+        sessions.append(view_of(caller, record))
+        await asyncio.sleep(0)  # hooks go first
     if any(session.reviewer for session in sessions):  # pinned, or from its own environment: something does leave
         problems = [problem for problem in problems if problem != NO_REVIEWER]
     return StatusView(
@@ -124,7 +129,7 @@ def view_of(caller: Caller, record: SessionRecord) -> SessionView:
 def _own_problems(caller: Caller) -> list[Problem]:
     advisor, names = caller.advisor, [check.name for check in CHECKS]
     problems = [*advisor.problems.values(), *([] if installed_hosts() else [_NOT_INSTALLED])]
-    problems += [*startup.login_problems(), *migration.problems()]
+    problems += [*startup.login_problems(), *migration.problems(), *interruptions(advisor)]
     if paths.state_dir(caller.effective().settings.state_dir) != advisor.state_dir:
         problems.append(_STATE_MOVED)
     for path in advisor.store.database.set_aside_files()[:1]:

@@ -1,5 +1,7 @@
 """Turning the advisor on and off, pinning a model, and erasing."""
 
+import asyncio
+
 from companion.controller import logs
 from companion.controller.advisor import Advisor
 from companion.controller.operations.lookup import ForSession, find_session
@@ -80,8 +82,7 @@ async def pin(caller: Caller, arguments: PinModel) -> SessionView:
             raise UserError("no_reviewer", _NO_PROVIDER.format(model=arguments.model))
         if target.provider.key_variable and arguments.provider not in ("", target.provider.id):
             raise UserError("environment_wins", _ENVIRONMENT_WINS.format(provider=arguments.provider))
-    # The last try was another model's, and says nothing about this one.
-    caller.advisor.sessions.commit(found, found.record.but(pin=wanted, last_try=None))
+    caller.advisor.sessions.commit(found, found.record.but(pin=wanted))
     return view_of(caller, found.record)
 
 
@@ -91,6 +92,8 @@ async def forget(caller: Caller, arguments: ForSession) -> Done:
     advisor, wanted = caller.advisor, arguments.session
     if wanted and not advisor.store.notes.latest(1, wanted):
         find_session(caller, wanted)
+    for _ in advisor.store.erase_journal(wanted):
+        await asyncio.sleep(0)  # hooks go first
     for loaded in list(advisor.sessions.loaded.values()):
         if wanted in (None, loaded.id):
             advisor.reviews.abandon(loaded)

@@ -124,7 +124,7 @@ function modelCard(choice, isChanged) {
 }
 
 async function use({ provider, model }) {
-  await post("save-settings", { changes: provider === ENVIRONMENT ? { model } : { zcodeProvider: provider, model } });
+  await post("save-settings", { changes: { zcodeProvider: provider, model } });
   await refresh();
   draft("choice", undefined);
   if (provider) document.getElementById("ping")?.click();
