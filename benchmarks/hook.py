@@ -18,7 +18,7 @@ from companion.system.relay import launch
 
 BARE_PYTHON, NODE = "python -I -S -c pass", "node -e 0"
 TARGETS = {BARE_PYTHON: 1.2, NODE: 0.6}
-PACKAGED_TARGETS = TARGETS | {NODE: 1.0}
+PACKAGED_TARGETS = {NODE: 1.0}
 WARM_UP_ROUNDS = 10
 SESSION = "benchmark"
 

@@ -22,7 +22,7 @@ goto option
 if not exist "%source%app\zcode-advisor.exe" goto not_unpacked
 rem The new copy must run on this machine before the old one is touched.
 "%source%app\zcode-advisor.exe" --version >nul
-if errorlevel 1 goto failed
+if %errorlevel% neq 0 goto failed
 
 rem This stops the controller, the tray icon and the windows, whose files Windows would not let us replace.
 if exist "%target%\zcode-advisor.exe" "%target%\zcode-advisor.exe" installer retire
@@ -31,13 +31,17 @@ if exist "%target%\retired.exe" del "%target%\retired.exe"
 if exist "%target%\_internal" goto failed
 
 rem The programs come last, so that no hook starts half an app.
+mkdir "%target%\_internal"
 xcopy "%source%app\_internal" "%target%\_internal" /e /i /q /y >nul
-if errorlevel 1 goto failed
+if %errorlevel% neq 0 goto failed
 copy /y "%source%uninstall.cmd" "%target%\Uninstall ZCode Advisor.cmd" >nul
-xcopy "%source%app\*.exe" "%target%" /q /y >nul
-if errorlevel 1 goto failed
+copy /y "%source%app\ZCode Advisor.exe" "%target%" >nul
+if %errorlevel% neq 0 goto failed
+copy /y "%source%app\zcode-advisor.exe" "%target%" >nul
+if %errorlevel% neq 0 goto failed
 
 "%target%\zcode-advisor.exe" installer add-shortcuts
+if %errorlevel% neq 0 goto failed
 if defined path_step "%target%\zcode-advisor.exe" installer %path_step%
 if defined launch start "" /d "%USERPROFILE%" "%target%\ZCode Advisor.exe"
 exit /b 0

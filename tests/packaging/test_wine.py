@@ -42,8 +42,8 @@ class Windows:
         subprocess.run([program("x86_64-w64-mingw32-ld"), "--shared", "--entry=0", "-o", library, exports], check=True)
 
     def as_user(self, *command, **options):
-        """With no Python on PATH."""
-        return self.run(command, env={"WINEPATH": ""}, timeout=300, **options)
+        """With no Python on PATH. An empty WINEPATH would hide the system's own programs from cmd."""
+        return self.run(command, env={"WINEPATH": r"C:\windows"}, timeout=300, **options)
 
     def controller(self):
         return json.loads(self.as_user(self.command, "status", "--json"))["controller"]
@@ -84,6 +84,7 @@ def test_executables_carry_their_version(windows, name, subsystem):
 
 @pytest.mark.parametrize("kind", ["setup", "zip"])
 def test_install_review_upgrade_and_uninstall(windows, tmp_path, kind):
+    folder = windows.command.removesuffix(r"\zcode-advisor.exe")
     if kind == "setup":
         setup = windows_path(make_package("make_setup", windows.app, tmp_path / "advisor-setup.exe"))
         install, uninstall = [setup, "/S", "/PATH"], [windows.folder / "Uninstall ZCode Advisor.exe", "/S"]
@@ -92,6 +93,7 @@ def test_install_review_upgrade_and_uninstall(windows, tmp_path, kind):
         subprocess.run([program("unzip"), "-q", archive, "-d", tmp_path / "un packed"], check=True)
         scripts = windows_path(tmp_path / "un packed/package")
         install = ["cmd", "/c", rf"{scripts}\install.cmd", "--add-to-path", "--no-launch"]
+        # Not the installed copy: Wine's cmd holds a script open even after it has handed over to another.
         uninstall = ["cmd", "/c", rf"{scripts}\uninstall.cmd", "--keep-history"]
     windows.run(["reg", "add", r"HKCU\Environment", "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", LONG_PATH, "/f"])
 
@@ -111,7 +113,6 @@ def test_install_review_upgrade_and_uninstall(windows, tmp_path, kind):
     assert windows.controller() is None
     eventually(ask_status, 120)
     assert windows.controller()["pid"] != old["pid"]
-    folder = windows.command.removesuffix(r"\zcode-advisor.exe")
     assert f"REG_EXPAND_SZ    {LONG_PATH};{folder}\r\n" in windows.registry(r"HKCU\Environment")
 
     windows.as_user(*uninstall)

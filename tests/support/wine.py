@@ -46,7 +46,9 @@ class Wine:
         os.set_blocking(reading, False)
         with open(reading, "rb") as errors, open(writing, "wb") as stderr:
             options = {"env": self.env | (env or {}), "stdout": subprocess.PIPE, "stderr": stderr}
-            result = subprocess.run([program("wine"), *command], input=stdin, timeout=timeout, **options)
+            # With addresses randomised, Wine 8 now and then fails to start a process.
+            wine = [program("setarch"), "--addr-no-randomize", program("wine")]
+            result = subprocess.run([*wine, *command], input=stdin, timeout=timeout, **options)
             assert result.returncode == 0, (result.stdout + (errors.read() or b"")).decode(errors="replace")
         return result.stdout
 
