@@ -123,8 +123,10 @@ def _find_groups(accepts: Callable[[str], bool], pattern: Any, data: bytes) -> I
 
 
 def _find_assignments(pattern: Any, data: bytes) -> Iterator[Span]:
-    leads = ((match[1] or match[3], match[2] or match[4], match.end()) for match in pattern.finditer(data))
-    return assignments.find_values(data, leads)
+    def leads_from(start: int) -> Iterator[assignments.Lead]:
+        return ((match[1] or match[3], match[2] or match[4], match.end()) for match in pattern.finditer(data, start))
+
+    return assignments.find_values(data, leads_from)
 
 
 def _find_key_fragments(_: Any, data: bytes) -> Iterator[Span]:

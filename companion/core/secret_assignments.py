@@ -4,7 +4,8 @@ Code assigns to such names all the time, so the value decides: a literal is hidd
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 
 _STRONG = (
     r"pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|secret(?:[_-]?key(?:[_-]?base)?)?"
@@ -47,13 +48,25 @@ _TYPE_NAME = re.compile(r"[A-Z][A-Z\d]*+(?:[a-z]{2,}+[A-Z]?){2,}+")
 _DIGIT_THEN_LETTER = re.compile(r"\d[A-Za-z]")
 _CASE_CHANGE = re.compile("[a-z][A-Z]")
 _SAMPLE = 160  # a value is judged by its start, so that a refused one costs little
+# So many names in so few bytes of one line are neither code nor settings, and would be slow to judge one by one.
+_CROWD, _CROWD_BYTES = 64, 768
+_REST_OF_LINE = re.compile(rb"[^\n]*+")
+
+Lead = tuple[bytes, bytes, int]  # a match of `LEAD`: its name, its separator and its end
 
 
-def find_values(data: bytes, leads: Iterable[tuple[bytes, bytes, int]]) -> Iterator[tuple[int, int]]:
-    """Yield the span of each secret value, given every match of `LEAD` as its name, its separator and its end."""
-    done = 0
-    for name, separator, start in leads:
-        if start >= done and (span := _secret_at(data, name.decode()[-_SAMPLE:], separator, start)):
+def find_values(data: bytes, leads_from: Callable[[int], Iterable[Lead]]) -> Iterator[tuple[int, int]]:
+    """Yield the span of each secret value. No value crosses a line, so the rest of a crowded line covers its own."""
+    done, leads = 0, iter(leads_from(0))
+    latest: deque[int] = deque(maxlen=_CROWD)
+    while lead := next(leads, None):
+        name, separator, start = lead
+        latest.append(start)
+        if len(latest) == _CROWD and start - latest[0] < _CROWD_BYTES and data.find(b"\n", latest[0], start) < 0:
+            done = _read(_REST_OF_LINE, data, start, len(data))
+            leads = iter(leads_from(done))
+            yield latest[0], done
+        elif start >= done and (span := _secret_at(data, name.decode()[-_SAMPLE:], separator, start)):
             done = span[1]
             yield span
 

@@ -200,6 +200,22 @@ def test_repetitive_input_ends(unit):
     assert TOKENS["GitHub"] not in redact(unit * (200_000 // len(unit)) + "\n" + TOKENS["GitHub"])
 
 
+@pytest.mark.parametrize("unit", ["token=", "password: ", 'token="', "密码：", "--token "])
+@pytest.mark.parametrize("place", [0, 10, 63, 64, 500])
+def test_a_line_crowded_with_names_is_hidden_to_its_end(unit, place):
+    line = f"{unit * place} PASSWORD={PASSWORD} {unit * (500 - place)}"
+    first, hidden, last = redact(f"before\n{line}\nafter API_KEY={MIXED[:20]}").split("\n")
+    assert (first, last) == ("before", "after API_KEY=[REDACTED:assignment]")
+    assert PASSWORD not in hidden
+    assert hidden.endswith("[REDACTED:assignment]")
+    assert len(hidden) < 1000
+
+
+@pytest.mark.parametrize("text", ["token=a\n" * 500, '{"token": "the"}, ' * 500], ids=["lines", "tokenizer"])
+def test_many_names_with_room_between_them_stay(text):
+    assert redact(text) == text
+
+
 FRAGMENTS = [
     *("PASSWORD", "token", "api_key", "=", ": ", '"', "'", "\\", " ", "\n", "@", "://", "u:", "Bearer ", "--", "密码"),
     *("Authorization: ", PASSWORD, MIXED[:40], BEGIN, END, "[REDACTED:token]", "\ud83d", "AKIA" + "Z" * 16, "[", "]"),
