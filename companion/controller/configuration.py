@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ class Effective:
     env: Mapping[str, str]
     catalogue: Catalogue
     redactor: Redactor
+    _targets: dict[tuple[str, str], Target | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def is_dry_run(self) -> bool:
@@ -68,7 +69,11 @@ class Effective:
         provider, model = self.settings.zcode_provider, self.settings.model
         if pin:
             provider, model = pin.provider or provider, pin.model
-        return choose(self.catalogue, self.env, self.settings.api_key_env, provider, model)
+        if (provider, model) not in self._targets:  # every event asks
+            self._targets[provider, model] = choose(
+                self.catalogue, self.env, self.settings.api_key_env, provider, model
+            )
+        return self._targets[provider, model]
 
     def excludes(self, cwd: str) -> bool:
         folders = (Path.home() / os.path.expanduser(folder) for folder in self.settings.exclude_projects)

@@ -5,6 +5,7 @@ A thread is not enough for megabytes, since the JSON parser keeps the interprete
 
 import asyncio
 import contextlib
+import gc
 import logging
 import pickle
 import sys
@@ -43,6 +44,7 @@ class Parser:
 
 def main() -> None:
     """The other process. It cuts the event to size, and so must hide secrets while it still sees them whole."""
+    gc.disable()
     request: HookRequest = pickle.load(sys.stdin.buffer)
     outcome: Hook | BadEvent
     try:

@@ -11,13 +11,16 @@ from companion.core import pipeline
 from companion.core.checks import CHECKS
 from companion.core.checks.base import Facts
 from companion.core.events import Answer, Entry, Event, Gap, Prompt, SessionStart, ToolCall, ToolRequest
-from companion.core.intake import admit
+from companion.core.intake import admit, length
 from companion.core.messages import UserError
 from companion.core.state import Effects, SessionState
 from companion.hosts.base import Hook
 from companion.hosts.registry import HOSTS
 from companion.store.sessions import SessionRecord
 from companion.system import git
+
+# Text that is all secrets takes over a millisecond a kilobyte to redact, and other sessions must not wait for that.
+_ADMITTED_IN_A_THREAD_CHARS = 10_000
 
 
 async def record(
@@ -26,7 +29,10 @@ async def record(
     """None if the event was not taken in. One that is not live is only journalled: its moment has passed."""
     if advisor.store.journal.has(event_id):
         return None
-    event = admit(hook.event, effective.redactor)
+    if length(hook.event) > _ADMITTED_IN_A_THREAD_CHARS:
+        event = await asyncio.to_thread(admit, hook.event, effective.redactor)
+    else:
+        event = admit(hook.event, effective.redactor)
     facts = await _facts(session, event, effective) if is_live else Facts()
 
     # Nothing below waits, so the switch can't change between the gate and the write.

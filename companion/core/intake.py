@@ -29,6 +29,20 @@ def admit(event: Event, redactor: Redactor) -> Event:
     return event
 
 
+def length(event: Event) -> int:
+    """Roughly how many characters `admit` is given."""
+    match event:
+        case Prompt() | Answer():
+            return len(event.text)
+        case ToolCall():
+            sides = (side for change in event.changes[:MAX_CHANGES] for side in (change.before, change.after))
+            todos = (item.content for item in (event.todos.items[:MAX_TODOS] if event.todos else ()))
+            return sum(map(len, (event.command, event.arguments, event.output, event.say, *sides, *todos)))
+        case ToolRequest():
+            return length(event.call)
+    return 0
+
+
 def clean(text: str, limit: int, redactor: Redactor) -> str:
     """Strip, redact and cut to `limit`. Only the two ends of a long text are read at all."""
     if not text:

@@ -1,9 +1,16 @@
 """Every note that was raised, and what became of it."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from companion.core.notes import Note
-from companion.store.database import Database
+from companion.store.database import Database, revive
+
+_BATCH = 25
+_NEWEST_FIRST = "ORDER BY at DESC, id DESC"
+_WORDS = " || ' ' || ".join(f"json_extract(note, '$.{name}')" for name in ("text", "evidence", "source"))
+_HOLDS = f"instr(lower({_WORDS} || ' ' || session_id), lower(?))"
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,21 @@ class Notes:
     def get(self, stored_id: int) -> StoredNote | None:
         return next(iter(self._select("WHERE id = ?", stored_id)), None)
 
-    def latest(self, limit: int, session_id: str | None = None, search: str = "") -> list[StoredNote]:
-        """Newest first. `search` is plain text, looked for in a note's words, evidence, source and session."""
-        words = " || ' ' || ".join(f"json_extract(note, '$.{name}')" for name in ("text", "evidence", "source"))
-        conditions = {"session_id = ?": session_id, f"instr(lower({words} || ' ' || session_id), lower(?))": search}
-        given = {condition: value for condition, value in conditions.items() if value}
-        where = " AND ".join(given) or "1"
-        return self._select(f"WHERE {where} ORDER BY at DESC, id DESC LIMIT ?", *given.values(), limit)
+    def latest(self, limit: int, session_id: str | None = None) -> list[StoredNote]:
+        """Newest first."""
+        return [note for batch in self.batches(limit, session_id) for note in batch]
+
+    def batches(self, limit: int, session_id: str | None = None, search: str = "") -> Iterator[list[StoredNote]]:
+        """As `latest`, a little work at a time. `search` is plain text, in words, evidence, source or session."""
+        where, values = ("WHERE session_id = ?", [session_id]) if session_id else ("", [])
+        query = f"SELECT id FROM notes {where} {_NEWEST_FIRST} LIMIT ?"
+        ids = [number for (number,) in self._database.execute(query, *values, -1 if search else limit)]
+        for start in range(0, len(ids), _BATCH):
+            among = json.dumps(ids[start : start + _BATCH])
+            clause = f"WHERE id IN (SELECT value FROM json_each(?)) AND (? = '' OR {_HOLDS}) {_NEWEST_FIRST} LIMIT ?"
+            yield (batch := self._select(clause, among, search, search, limit))
+            if not (limit := limit - len(batch)):
+                return
 
     def counts(self, session_id: str) -> dict[str, int]:
         """By status, and `unread`: what the user has not seen, task guard notices and dropped notes aside."""
@@ -71,6 +86,6 @@ class Notes:
     def _select(self, clause: str, *values: object) -> list[StoredNote]:
         rows = self._database.execute(f"SELECT id, session_id, at, status, is_read, note FROM notes {clause}", *values)
         return [
-            StoredNote(number, session_id, at, status, bool(is_read), Note.model_validate_json(note))
+            StoredNote(number, session_id, at, status, bool(is_read), revive(Note.model_validate_json, note))
             for number, session_id, at, status, is_read, note in rows
         ]

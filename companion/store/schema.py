@@ -32,6 +32,7 @@ MIGRATIONS = (
         note TEXT NOT NULL
     );
     CREATE INDEX notes_by_session ON notes (session_id, id);
+    CREATE INDEX notes_by_age ON notes (at);
 
     -- What the reviewer was sent last.
     CREATE TABLE packets (

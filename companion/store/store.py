@@ -56,6 +56,10 @@ class Store:
                 if not self.database.execute(f"DELETE FROM journal WHERE position IN ({oldest})").rowcount:
                     break
 
+    def erase_journal(self, session_id: str | None) -> Iterator[None]:
+        """The bulk of what `forget` erases, a little at a time."""
+        return self._thin_journal("session_id = ?", session_id) if session_id else self._thin_journal("1")
+
     def forget(self, session_id: str | None) -> None:
         """Erase one session, or everything but today's count of tokens, which a budget rests on."""
         records = self.sessions.latest() if session_id is None else filter(None, [self.sessions.get(session_id)])

@@ -10,6 +10,7 @@ from companion.system.relay import wire
 from companion.transport.requests import Frame
 
 HEARTBEAT_SECONDS = 0.25
+_PIECE_BYTES = 256 * 1024
 
 
 async def read_frame(reader: asyncio.StreamReader) -> Frame:
@@ -17,7 +18,11 @@ async def read_frame(reader: asyncio.StreamReader) -> Frame:
     size = int.from_bytes(head[1:])
     if size > wire.MAX_PAYLOAD_BYTES:
         raise ValueError("frame too large")
-    return head[0], await reader.readexactly(size)
+    if size <= _PIECE_BYTES:
+        return head[0], await reader.readexactly(size)
+    # Copying megabytes at once would hold up other hooks. `join` does it without the interpreter's lock.
+    pieces = [await reader.readexactly(min(_PIECE_BYTES, left)) for left in range(size, 0, -_PIECE_BYTES)]
+    return head[0], await asyncio.to_thread(b"".join, pieces)
 
 
 class Channel:
@@ -73,8 +78,9 @@ class HookChannel(Channel):
 
     def receipt(self) -> None:
         """The event is dealt with: journalled, or dropped on purpose. Without this, the relay spools it."""
+        if not self.has_receipt:
+            self._send(wire.RECEIPT)
         self.has_receipt = True
-        self._send(wire.RECEIPT)
 
     async def reply(self, data: bytes) -> bool:
         """Have the hook print `data`. True once the relay confirms it. A hook prints one reply at most."""

@@ -41,6 +41,21 @@ def test_old_sessions_are_pruned_but_keep_their_notes_and_their_switch(store):
     assert (len(store.notes.latest(9)), store.sessions.sealed_switch("old")) == (1, False)
 
 
+def test_the_journal_is_thinned_a_little_at_a_time(store):
+    for name, days_ago in {"old": 15, "erased": 1, "kept": 1}.items():
+        add_session(store, name, days_ago=days_ago, steps=49)
+    assert len(list(store.expire(14, time.time()))) > 1
+    assert len(list(store.erase_journal("erased"))) > 1
+    assert [len(store.journal.recent(name, 99)) for name in ("old", "erased", "kept")] == [0, 0, 50]
+
+
+@pytest.mark.parametrize(("limit", "search", "found"), [(60, "", range(99, 39, -1)), (30, "odd", range(99, 39, -2))])
+def test_notes_keep_their_order_and_limit_across_batches(store, limit, search, found):
+    for at in reversed(range(100)):
+        store.notes.add("s", Note(severity="nit", text="Odd." if at % 2 else "Even.", source="m"), at)
+    assert [note.at for batch in store.notes.batches(limit, search=search) for note in batch] == list(found)
+
+
 def test_trimming_takes_the_oldest_steps_and_spares_prompts(store, monkeypatch):
     monkeypatch.setattr(store_module, "TRIM_ABOVE_BYTES", 2**20)
     add_session(store, "s", steps=300, output="x" * 8000)
@@ -64,4 +79,4 @@ def test_forgetting_everything_does_not_refill_the_days_budget(store):
 def test_a_search_is_plain_text(store, search, count):
     for text in ("Look: 100% off.", "Look: 折扣"):
         store.notes.add("s", Note(severity="nit", text=text, source="m"), 0)
-    assert len(store.notes.latest(9, search=search)) == count
+    assert sum(map(len, store.notes.batches(9, search=search))) == count

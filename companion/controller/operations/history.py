@@ -1,5 +1,6 @@
 """Past notes, the counts by day, and what the reviewer was sent."""
 
+import asyncio
 from datetime import date, timedelta
 from typing import Annotated
 
@@ -49,8 +50,11 @@ class SentView(View):
 
 @operation("panel", reads_only=True)
 async def history(caller: Caller, arguments: Search) -> NotesView:
-    stored = caller.advisor.store.notes.latest(arguments.limit, arguments.session, arguments.search)
-    return NotesView(notes=[note_view(note) for note in stored])
+    notes: list[NoteView] = []
+    for batch in caller.advisor.store.notes.batches(arguments.limit, arguments.session, arguments.search):
+        notes += map(note_view, batch)
+        await asyncio.sleep(0)  # hooks go first
+    return NotesView(notes=notes)
 
 
 @operation("panel", reads_only=True)
