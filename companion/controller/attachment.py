@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import importlib
 import sqlite3
+import time
 from collections.abc import Mapping
 from dataclasses import astuple
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ from companion.core.messages import UserError
 from companion.desktop.launching import Application
 from companion.system.display import adopt_display
 from companion.system.processes import Identity, inherited_environment
+from companion.system.zcode_app import find_zcode
 from companion.system.zcode_processes import Finder, Instance, environment_of
 
 if TYPE_CHECKING:
@@ -56,10 +59,7 @@ class Attachment:
 
     async def look(self) -> Instance | None:
         """The ZCode that is running. Call it with `launching` held."""
-        executable = await asyncio.to_thread(_installed)
-        if executable != self._finder.executable:
-            self._finder = Finder(executable)
-        instance = await asyncio.to_thread(self._finder.find, self.remembered("launched"))
+        instance = await asyncio.to_thread(self._find, self.remembered("launched"))
         if instance:
             self._notice(instance)
         return instance
@@ -82,6 +82,11 @@ class Attachment:
             if known := self.advisor.store.ledger.flag(f"zcode_{role}"):
                 return Identity(*known)
         return None
+
+    def _find(self, launched: Identity | None) -> Instance | None:
+        if (executable := _installed()) != self._finder.executable:
+            self._finder = Finder(executable)
+        return self._finder.find(launched)
 
     async def _find_port(self) -> int | None:
         async with self.launching:
@@ -110,5 +115,12 @@ class Attachment:
 def _installed() -> Path | None:
     """A ZCode that can't be found or configured is still recognised by its name."""
     with contextlib.suppress(UserError):
-        return Application.read().executable()
+        configured = Application.read().configured
+        return find_zcode(configured) if configured else _in_usual_places(int(time.monotonic() // 60))
     return None
+
+
+@lru_cache(maxsize=1)
+def _in_usual_places(_minute: int) -> Path | None:
+    """Searched once a minute: it costs more than all else that an idle controller does."""
+    return find_zcode()

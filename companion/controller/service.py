@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 import sys
@@ -129,6 +130,8 @@ def serve(
     async def run() -> None:
         await Service(claim, is_resident=is_resident, debug_port=debug_port).run(on_ready)
 
+    gc.freeze()  # or each full collection would walk all that was imported, while hooks wait
+    gc.enable()
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     try:
         asyncio.run(run())

@@ -1,22 +1,26 @@
 """Calls to models: retried, adapted to each model's quirks, and held to one deadline."""
 
 import asyncio
+import importlib
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from companion.core.messages import Message
 from companion.core.text import one_line
 from companion.providers import quirks, wire
-from companion.providers.connection import Connections
 from companion.providers.conversation import Completion, Request, Usage
 from companion.providers.failures import Cause, ModelError, failure, timeout
 from companion.providers.lenient import Json, dig
 from companion.providers.pauses import Pause, Pauses
 from companion.providers.provider import PATHS, Provider, Target
+
+if TYPE_CHECKING:
+    from companion.providers.connection import Connections
 
 __all__ = ["Cause", "ModelClient", "ModelError", "Pause", "Tries"]
 
@@ -53,7 +57,7 @@ class Tries:
 class ModelClient:
     def __init__(self, on_change: Callable[[], None] | None = None) -> None:
         """`on_change` is called when a provider is paused, and when it works again."""
-        self._connections = Connections()
+        self._connections: Connections | None = None
         self._pauses = Pauses(on_change)
         self._quirks: dict[tuple[str, str, str], set[quirks.Quirk]] = defaultdict(set)
 
@@ -79,9 +83,10 @@ class ModelClient:
         url = provider.url("/models")
         if provider.protocol == "anthropic" and "?" not in url:
             url += "?limit=1000"  # it pages by 20
+        connections = await self._loaded_connections()
         try:
             async with asyncio.timeout(LISTING_SECONDS):
-                pages = [page async for page in self._connections.exchange(provider, url)]
+                pages = [page async for page in connections.exchange(provider, url)]
         except TimeoutError:
             raise timeout(provider, LISTING_SECONDS) from None
         return list(dict.fromkeys(name for page in pages for name in _model_names(page)))
@@ -90,7 +95,17 @@ class ModelClient:
         return self._pauses.of(provider)
 
     async def close(self) -> None:
-        await self._connections.close()
+        if self._connections:
+            await self._connections.close()
+
+    async def _loaded_connections(self) -> "Connections":
+        """aiohttp is a fifth of a controller's start, so the first call loads it: in a thread, as hooks can't wait."""
+        if self._connections is None:
+            await asyncio.to_thread(importlib.import_module, "companion.providers.connection")
+        from companion.providers.connection import Connections
+
+        self._connections = self._connections or Connections()
+        return self._connections
 
     async def _persist(self, target: Target, request: Request, tries: Tries) -> Completion:
         known = self._quirks[target.provider.base_url, target.provider.protocol, target.model]
@@ -117,7 +132,8 @@ class ModelClient:
 
     async def _call(self, provider: Provider, body: Json, tries: Tries) -> Completion:
         answer = wire.DIALECTS[provider.protocol].answer()
-        exchange = self._connections.exchange(provider, provider.url(PATHS[provider.protocol]), body)
+        connections = await self._loaded_connections()
+        exchange = connections.exchange(provider, provider.url(PATHS[provider.protocol]), body)
         try:
             async with asyncio.timeout(tries.seconds_left), aclosing(exchange) as events:
                 async for event in events:
