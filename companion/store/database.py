@@ -16,6 +16,7 @@ MAX_BYTES = 256 * 2**20
 PAGE_BYTES = 4096
 # A checkpoint waits for the disk, so it should fall on few events.
 _WAL_PAGES = 4000
+_SHRINK_PAGES = 200
 # The event loop waits while SQLite does, so a lock must not be waited out for long.
 _LOCK_WAIT_SECONDS = 0.25
 # How SQLite and Python tell of a damaged value in a sound page, which has no code of its own.
@@ -63,6 +64,12 @@ class Database:
     def used_bytes(self) -> int:
         pages, free = self.execute("SELECT * FROM pragma_page_count, pragma_freelist_count").fetchone()
         return int(pages - free) * PAGE_BYTES
+
+    def shrink(self) -> Iterator[None]:
+        """Give free pages back a few at a time. All at once, they would pass through the write-ahead log together."""
+        for _ in range(0, self.execute("PRAGMA freelist_count").fetchone()[0], _SHRINK_PAGES):
+            self._connection.executescript(f"PRAGMA incremental_vacuum({_SHRINK_PAGES})")
+            yield
 
     def scrub(self) -> None:
         """Give free pages back, and leave no copy of deleted text in the write-ahead log."""

@@ -58,7 +58,8 @@ class Store:
 
     def erase_journal(self, session_id: str | None) -> Iterator[None]:
         """The bulk of what `forget` erases, a little at a time."""
-        return self._thin_journal("session_id = ?", session_id) if session_id else self._thin_journal("1")
+        yield from self._thin_journal("session_id = ?", session_id) if session_id else self._thin_journal("1")
+        yield from self.database.shrink()
 
     def forget(self, session_id: str | None) -> None:
         """Erase one session, or everything but today's count of tokens, which a budget rests on."""
