@@ -21,7 +21,7 @@ _SETTLE = Message(
 
 def anchor() -> Path:
     """A file that exists for as long as this program is installed here."""
-    return runtime.version_file() or Path(runtime.own_command()[0])
+    return runtime.version_file()
 
 
 def icon_file() -> Path:
