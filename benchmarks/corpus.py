@@ -5,7 +5,7 @@ A corpus is a folder of `*.jsonl.gz` files, one trajectory a line, and a `labels
 
 import gzip
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -36,11 +36,14 @@ class Trajectory:
 
 def load(folder: Path | str) -> list[Trajectory]:
     labels = json.loads(Path(folder, "labels.json").read_bytes())
-    trajectories = []
+    return [_trajectory(record, labels) for record in records(folder)]
+
+
+def records(folder: Path | str) -> Iterator[Mapping[str, Any]]:
+    """The trajectories as they were recorded."""
     for path in sorted(Path(folder).glob("*.jsonl.gz")):
         with gzip.open(path) as lines:
-            trajectories += [_trajectory(json.loads(line), labels) for line in lines if line.strip()]
-    return trajectories
+            yield from (json.loads(line) for line in lines if line.strip())
 
 
 def _trajectory(record: Mapping[str, Any], labels: Mapping[str, Any]) -> Trajectory:
