@@ -22,7 +22,7 @@ from companion.system.files import write_atomic
 Gate = Literal["on", "off", "paused", "excluded"]
 
 # An idle session costs memory, but one that is dropped loses its environment until its next event.
-_KEPT_IN_MEMORY = 100
+_KEPT_IN_MEMORY = 64
 
 
 @dataclass

@@ -17,6 +17,7 @@ PAGE_BYTES = 4096
 # A checkpoint waits for the disk, so it should fall on few events.
 _WAL_PAGES = 4000
 _SHRINK_PAGES = 200
+_CACHED_PAGES = 100  # the system caches the file too, and does not count that against the controller
 # The event loop waits while SQLite does, so a lock must not be waited out for long.
 _LOCK_WAIT_SECONDS = 0.25
 # How SQLite and Python tell of a damaged value in a sound page, which has no code of its own.
@@ -134,6 +135,7 @@ class Database:
                 PRAGMA auto_vacuum = INCREMENTAL;
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = NORMAL;
+                PRAGMA cache_size = {_CACHED_PAGES};
                 PRAGMA foreign_keys = ON;
                 PRAGMA secure_delete = ON;
                 PRAGMA max_page_count = {MAX_BYTES // PAGE_BYTES};
