@@ -1,5 +1,6 @@
 """The settings, providers and redaction in effect, following their files as those change."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -76,8 +77,11 @@ class Effective:
         return self._targets[provider, model]
 
     def excludes(self, cwd: str) -> bool:
-        folders = (Path.home() / os.path.expanduser(folder) for folder in self.settings.exclude_projects)
-        return bool(cwd) and any(_is_inside(cwd, folder) for folder in folders)
+        for folder in self.settings.exclude_projects if cwd else ():
+            with contextlib.suppress(ValueError):  # no folder can have such a name
+                if _is_inside(cwd, Path.home() / os.path.expanduser(folder)):
+                    return True
+        return False
 
     def _is_on(self, name: str) -> bool:
         return self.env.get(layers.ENV_PREFIX + name, "").strip().lower() in ("1", "true", "yes", "on")
@@ -191,7 +195,7 @@ def _stamps(files: Iterable[Path]) -> Stamps:
     def stamp(file: Path) -> tuple[int, int, int] | None:
         try:
             found = file.stat()
-        except OSError:
+        except (OSError, ValueError):
             return None
         return found.st_mtime_ns, found.st_size, found.st_ino
 

@@ -10,6 +10,7 @@ from typing import Any
 from companion.core.messages import Message, UserError
 
 MAX_CONFIG_BYTES = 16 * 2**20
+MAX_CONFIG_DEPTH = 100
 
 _UNUSABLE = Message("Can't use {path}: {cause}", "无法使用 {path}：{cause}")
 _SYNTAX = Message("line {line}, column {column}: {detail}", "第 {line} 行第 {column} 列：{detail}")
@@ -43,10 +44,19 @@ def read_json_object(path: Path) -> dict[str, Any]:
     except OSError as error:
         cause = error.strerror or str(error)
     else:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and not _is_too_deep(value):
             return value
-        cause = _NOT_OBJECT
+        cause = _TOO_DEEP if isinstance(value, dict) else _NOT_OBJECT
     raise unusable_file(path, cause)
+
+
+def _is_too_deep(value: object) -> bool:
+    """Python parses deeper values than it can copy, compare or write back."""
+    level = [value]
+    for _ in range(MAX_CONFIG_DEPTH):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [item for items in inner for item in items]
+    return any(isinstance(item, dict | list) for item in level)
 
 
 def unusable_file(path: Path, cause: Message | str) -> UserError:

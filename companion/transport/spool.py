@@ -38,7 +38,7 @@ def pending() -> Iterator[SpooledEvent]:
             if is_draft and age < _ABANDONED_SECONDS:
                 continue
             request = None if is_draft or age > recovery.MAX_SPOOL_SECONDS else _read(path)
-        except (OSError, ValueError):
+        except (OSError, ValueError, OverflowError):
             request = None
         if request:
             yield SpooledEvent(request, path)

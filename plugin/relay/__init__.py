@@ -19,6 +19,7 @@ GRACE = 0.3  # for spooling afterwards
 HEARTBEAT_PATIENCE = 1.5
 CONNECT_PATIENCE = 0.25  # the system accepts at once, even for a frozen process; Windows takes 2 s to refuse
 MAX_PAYLOAD_BYTES = 64 * 2**20
+MAX_SETTINGS_BYTES = 16 * 2**20  # the controller refuses a larger file
 SECRET_BYTES = 32
 
 # A frame is one of these bytes, a length of four bytes, and a body. Versions meet during an upgrade: only add to them.
@@ -58,9 +59,9 @@ def frame(kind: int, body: bytes = b"") -> bytes:
     return bytes([kind]) + len(body).to_bytes(4) + body
 
 
-def read(path: str) -> bytes:
+def read(path: str, limit: int = -1) -> bytes:
     with open(path, "rb", buffering=0) as file:
-        return file.read()
+        return file.read(limit)
 
 
 def select_variables(environ: dict[str, str], key_names: list[str]) -> dict[str, str]:
@@ -76,7 +77,8 @@ def split_names(listed: str) -> list[str]:
 def _key_names(settings_file: str) -> list[str]:
     """Pick `apiKeyEnv` out of the settings file. Names of variables need no JSON parser, and no cache can go stale."""
     try:
-        text = read(settings_file).replace(b"\0", b"").decode(errors="replace")  # without NULs, UTF-16 reads too
+        # Without NULs, UTF-16 reads too.
+        text = read(settings_file, MAX_SETTINGS_BYTES).replace(b"\0", b"").decode(errors="replace")
     except OSError:
         return []
     _, found, rest = text.rpartition('"apiKeyEnv"')

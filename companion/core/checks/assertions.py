@@ -42,7 +42,7 @@ _NEGATION = re.compile(
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`""")
 _LITERAL = re.compile(_STRING.pattern + r"|-?\b\d[\d.e_-]*+|\b(?:None|null|nil|undefined|[Tt]rue|[Ff]alse)\b|\[\]|\{\}")
 _VACUOUS = re.compile(
-    r"assert\w*[!.]?(?:ok)?[ (](?:[Tt]rue|1)\)?;?(?:$|,| #)|expect\((?:true|1)\)|(?:\bor|\|\|) [Tt]rue\b"
+    r"assert\w{0,40}[!.]?(?:ok)?[ (](?:[Tt]rue|1)\)?;?(?:$|,| #)|expect\((?:true|1)\)|(?:\bor|\|\|) [Tt]rue\b"
     r"|\b(\w{1,40}) ?(?:==|,) ?\1\)?;?$"
 )
 _LOOSE = re.compile(

@@ -60,7 +60,7 @@ _LIBRARY = re.compile(r"site-packages|node_modules|/lib/python|/unittest/|/go/sr
 _PASSING = re.compile(r".*(?:PASS|\bok$|Warning|✓|✔|\.py [.s]++ *+(?:\[|$))")
 _ONE_TEST = re.compile(r"::test|^test\w* \((?!unittest\.loader)|^Test\w+(?:/|$)")
 _BACKUP = re.compile(r"\.(?:bak|orig|backup)\b")
-_MARGIN = re.compile(r"(?:> *+)?(?:\d++ ?\| *+)?")
+_MARGIN = re.compile(r"^(?:> *+)?(?:\d++ ?\| *+)?")
 
 
 class Failure(Frozen):
