@@ -23,7 +23,7 @@ _NAME = re.compile(r"zcode([ -]preview)?(\.exe)?", re.IGNORECASE)
 _PORT_FLAG = re.compile(r"--remote-debugging-port=(\d+)")
 # Electron's helpers and ZCode's agent are the same executable as the application.
 _NOT_THE_APPLICATION = re.compile(r"\s--type=|\.[cm]?js\b|\bapp-server\b")
-_UPDATER = re.compile(r"zcode[\w.]{0,80}(-updater|\.shipit)\b|^zcode([ -]preview)?-\d+\.\d+\S*\.exe", re.IGNORECASE)
+_UPDATER = re.compile(r"zcode[\w.]{0,80}(-updater|\.shipit)\b|^zcode([ -]preview)?-\d+\.\d\S*\.exe", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

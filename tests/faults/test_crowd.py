@@ -24,7 +24,10 @@ def test_fifty_sessions_with_a_slow_model_lose_no_event_and_get_only_their_own_n
         while f"About {job.name}" not in job.heard:
             eventually(lambda: harm.told(advised, job.session) == job.said, 60)
             eventually(lambda: not harm.record(advised, job.session)["reviews_owed"], 120)
-            job.prompt() if harm.record(advised, job.session)["reviews"] else job.turn()
+            if harm.record(advised, job.session)["reviews"]:
+                job.prompt()
+            else:
+                job.turn()
 
     with ThreadPoolExecutor(len(jobs)) as pool:
         list(pool.map(work, jobs))

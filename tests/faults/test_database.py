@@ -93,9 +93,8 @@ def test_damage_is_set_aside_and_a_session_that_was_off_stays_off(advised, damag
     works_again(advised, session)
     private.prompt("Something private")
     assert harm.told(advised, private) == []
-    assert (
-        b"Please fix" in b"".join(file.read_bytes() for file in kept.parent.glob(f"{kept.name}*")) or "page" in damage
-    )
+    if damage != "journal page":
+        assert b"fix the total" in b"".join(file.read_bytes() for file in kept.parent.glob(f"{kept.name}*"))
     assert "Please fix" not in (advised.state_dir / "advisor.log").read_text()
     assert set_aside(advised) == [kept]
 

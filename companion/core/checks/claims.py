@@ -85,7 +85,7 @@ _WORD = re.compile(r"[a-z_][a-z0-9_]{2,}|新增|新加|新的|新写", re.IGNORE
 _SUBJECT = re.compile(
     rf"(?:\b(?:all|the|my|both) ((?:(?!(?:the|all|is|has|pass\w*) )[^ ,]{{1,60}} ){{1,4}}?)"
     rf"|\b(new |added ))?{TESTS}(?: (?:in|for|under) ([^ ,]{{1,80}}(?: \w+)?))?"
-    r"|([\w./ ]{1,40}?)(?:的|模块|相关)+(?:单元)?测试",
+    r"|([\w./ ]{1,40}?)(?:的|模块|相关){1,4}(?:单元)?测试",
     re.IGNORECASE,
 )
 _GENERAL_WORDS = frozenset(
