@@ -20,14 +20,14 @@ _GATHER_SECONDS = 0.15  # so that a burst of hooks makes one push
 
 _UNREACHABLE = Message(
     "Can't attach to the debug port {port}, so there is no badge: {cause}",
-    "无法连接调试端口 {port}，因此不显示徽标：{cause}",
+    "无法连接调试端口 {port}，因此不显示徽章：{cause}",
 )
 _UNREACHABLE_REMEDY = Message("Quit ZCode and run `zcode-advisor`.", "请退出 ZCode，再运行 `zcode-advisor`。")
 _FLOATING = Problem(
     "badge_floating",
     Message(
         "The badge floats in a corner, because ZCode's window has no composer toolbar that it knows.",
-        "徽标悬浮在角落，因为在 ZCode 窗口中找不到它认识的输入框工具栏。",
+        "徽章悬浮在角落，因为在 ZCode 窗口中找不到它认识的输入框工具栏。",
     ),
     Message(
         "If a conversation is on screen, an update has changed ZCode's page: update the advisor. Reviews go on.",

@@ -72,6 +72,8 @@ class Hooks:
                 # It would fail in the same way each time that it was replayed.
                 log.exception("Failed on a %s event from %s", request.name, request.host)
                 self._count_loss("", "worker_error")
+            if channel and channel.has_receipt:
+                channel.finish()  # the host need not wait for housekeeping
             advisor.store.trim()
         except (_Behind, sqlite3.Error) as error:
             if isinstance(error, sqlite3.Error):

@@ -19,28 +19,28 @@ _GRACE_SECONDS = 3  # in which an installer shows itself, or a logout ends this 
 
 OFFER = Message(
     "Restart ZCode now to get the badge? That interrupts any agent at work.",
-    "现在重启 ZCode 以显示徽标吗？正在工作的智能体会被中断。",
+    "现在重启 ZCode 以显示徽章吗？正在工作的智能体会被中断。",
 )
 _NO_PORT = Problem(
     "no_debug_port",
     Message(
         "ZCode is running without a debug port, so it shows no badge. Checks and reviews go on.",
-        "ZCode 运行时未开启调试端口，因此不显示徽标。检查和审查照常进行。",
+        "ZCode 运行时未开启调试端口，因此不显示徽章。检查和审查照常进行。",
     ),
-    Message("For the badge, quit ZCode and run `zcode-advisor`.", "如需徽标，请退出 ZCode，再运行 `zcode-advisor`。"),
+    Message("For the badge, quit ZCode and run `zcode-advisor`.", "如需徽章，请退出 ZCode，再运行 `zcode-advisor`。"),
 )
 _PORT_REFUSED = Problem(
     "debug_port_refused",
     Message(
         "ZCode was started with a debug port but opened none, so it shows no badge. Checks and reviews go on.",
-        "启动 ZCode 时指定了调试端口，但它没有开启，因此不显示徽标。检查和审查照常进行。",
+        "启动 ZCode 时指定了调试端口，但它没有开启，因此不显示徽章。检查和审查照常进行。",
     ),
     Message("Use /advisor-status in a session instead.", "请改在会话中使用 /advisor-status。"),
 )
 _RESTARTED = Message("ZCode has been restarted.", "ZCode 已重启。")
 _STILL_RUNNING = Message(
     "ZCode has not quit. Quit it from its menu or tray icon, and it will open again with the badge.",
-    "ZCode 尚未退出。请从其菜单或托盘图标退出，它会带着徽标重新打开。",
+    "ZCode 尚未退出。请从其菜单或托盘图标退出，它会带着徽章重新打开。",
 )
 _NOT_NOW = Message(
     "ZCode has quit, but was not started again: an update or a logout is under way, or it is back already.",

@@ -30,7 +30,7 @@ _EXITED = Message("it exited with code {code}", "退出码为 {code}")
 _NEVER_SEEN = Message("no process of it was seen", "没有见到它的进程")
 _FAILED_REMEDY = Message(
     'Open ZCode yourself; reviews work without the badge. Check "zcodePath" in {file}.',
-    '请自行打开 ZCode；没有徽标，审查也照常进行。请检查 {file} 中的 "zcodePath"。',
+    '请自行打开 ZCode；没有徽章，审查也照常进行。请检查 {file} 中的 "zcodePath"。',
 )
 
 

@@ -1,6 +1,7 @@
 """Where the advisor keeps its files."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -8,16 +9,25 @@ import companion
 
 
 def zcode_home() -> Path:
-    return Path.home() / ".zcode"
+    return _below(os.path.expanduser("~"), ".zcode")
 
 
 def advisor_home() -> Path:
     """The fixed per-user folder. Hooks must find it without reading a setting, so `stateDir` does not move it."""
-    return zcode_home() / "advisor"
+    return _below(zcode_home(), "advisor")
 
 
 def run_dir() -> Path:
-    return advisor_home() / "run"
+    return _below(advisor_home(), "run")
+
+
+def spool_dir() -> Path:
+    return _below(run_dir(), "spool")
+
+
+@cache  # a hook waits while these are joined
+def _below(folder: Path | str, name: str) -> Path:
+    return Path(folder, name)
 
 
 def state_dir(setting: str) -> Path:

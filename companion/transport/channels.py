@@ -29,6 +29,7 @@ class Channel:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self.closed = asyncio.Event()  # the other end went away
         self._writer = writer
+        self._is_finished = False
 
     @contextlib.asynccontextmanager
     async def heartbeats(self) -> AsyncIterator[None]:
@@ -58,13 +59,15 @@ class Channel:
             self._heard(None)
 
     def finish(self, result: bytes = b"") -> None:
+        """The last word: nothing is sent after it."""
         self._send(wire.DONE, result)
+        self._is_finished = True
 
     def _heard(self, kind: int | None) -> None:
         """Called with the kind of each frame from the other end, and with None at the end."""
 
     def _send(self, kind: int, body: bytes = b"") -> None:
-        if not self.closed.is_set() and not self._writer.is_closing():
+        if not (self._is_finished or self.closed.is_set() or self._writer.is_closing()):
             self._writer.write(wire.frame(kind, body))
 
 

@@ -31,7 +31,7 @@ def has_pending() -> bool:
 def pending() -> Iterator[SpooledEvent]:
     """Oldest first, read one at a time. Damaged and expired files are discarded on the way."""
     for name in sorted(_names()):
-        path = _folder() / name
+        path = paths.spool_dir() / name
         try:
             age = time.time() - path.stat().st_mtime
             is_draft = path.suffix != recovery.SPOOL_SUFFIX
@@ -48,7 +48,7 @@ def pending() -> Iterator[SpooledEvent]:
 
 def clear() -> None:
     for name in _names():
-        _remove(_folder() / name)
+        _remove(paths.spool_dir() / name)
 
 
 def _read(path: Path) -> HookRequest:
@@ -67,7 +67,7 @@ def _read_frame(file: BinaryIO) -> Frame:
 
 def _names() -> list[str]:
     try:
-        return os.listdir(_folder())
+        return os.listdir(paths.spool_dir())
     except OSError:
         return []
 
@@ -75,7 +75,3 @@ def _names() -> list[str]:
 def _remove(path: Path) -> None:
     with contextlib.suppress(OSError):
         path.unlink()
-
-
-def _folder() -> Path:
-    return paths.run_dir() / "spool"

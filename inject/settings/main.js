@@ -38,7 +38,7 @@ function howToReturn() {
   const run = command ? t(`, or run \`${command} panel\``, `，或运行 \`${command} panel\``) : "";
   return t(
     `What you saved is kept. Open the settings again from the badge or the shortcut${run}.`,
-    `已保存的设置不会丢失。请通过徽标或快捷方式重新打开设置${run}。`,
+    `已保存的设置不会丢失。请通过徽章或快捷方式重新打开设置${run}。`,
   );
 }
 

@@ -214,15 +214,17 @@ def _exit_at(deadline: Deadline) -> None:
 
 def _relay(advisor_home: str, host: str, name: str) -> None:
     deadline = Deadline(PATIENCE)
-    _thread.start_new_thread(_exit_at, (deadline,))
-    if not os.access(f"{advisor_home}/relay/hosts/{host}", 0):
-        _read_input()
-        return
+    is_installed = os.access(f"{advisor_home}/relay/hosts/{host}", 0)
     connection, failure = None, None
     try:
-        connection = Connection(advisor_home, deadline)  # first, so that the controller answers while we read
+        # First, so that the controller wakes while we do the rest.
+        connection = Connection(advisor_home, deadline) if is_installed else None
     except OSError as error:
         failure = error
+    _thread.start_new_thread(_exit_at, (deadline,))
+    if not is_installed:
+        _read_input()
+        return
     event = Event(advisor_home, host, name)
     if connection:
         try:

@@ -189,10 +189,11 @@ def test_the_page_says_when_the_controller_has_gone(user, page):
 
 def test_start_at_login(user, page):
     page.open("general")
-    for control in ("autostart", "openZcodeAtLogin", "takeOver"):
+    # From the bottom up: the hint of "autostart" changes with it, and moves what is below.
+    for control in ("takeOver", "openZcodeAtLogin", "autostart"):
         page.click(control)
     eventually(lambda: saved(user) == {"openZcodeAtLogin": False, "takeOver": True})
-    assert Panel(user).get("autostart").result["enabled"]
+    eventually(lambda: Panel(user).get("autostart").result["enabled"])
 
 
 @pytest.mark.parametrize("deletes", [False, True])

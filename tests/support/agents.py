@@ -126,6 +126,7 @@ class Codex(Agent):
             "feedback.enabled=false",
             *(f"features.{name}=false" for name in ("apps", "remote_plugin", "daemon_updates", "in_app_updates")),
             "tools.update_plan.enabled=true",
+            "sandbox_workspace_write.exclude_slash_tmp=true",  # or its sandbox makes a /tmp/.git, which other tests see
         ]
         arguments = ["exec", "--json", "--skip-git-repo-check", "-s", "workspace-write"]
         arguments += ["--dangerously-bypass-hook-trust"] if self.trusts_hooks else []

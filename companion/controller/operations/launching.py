@@ -20,10 +20,10 @@ _POLLS_FOR_A_WINDOW = 15
 
 _LAUNCHED = Message(
     "Started ZCode, with its debug port on 127.0.0.1:{port}. The badge is in the composer's toolbar.",
-    "已启动 ZCode，调试端口为 127.0.0.1:{port}。徽标位于输入框的工具栏中。",
+    "已启动 ZCode，调试端口为 127.0.0.1:{port}。徽章位于输入框的工具栏中。",
 )
 _RUNNING = Message(
-    "ZCode is running already. The badge is in the composer's toolbar.", "ZCode 已在运行。徽标位于输入框的工具栏中。"
+    "ZCode is running already. The badge is in the composer's toolbar.", "ZCode 已在运行。徽章位于输入框的工具栏中。"
 )
 
 

@@ -6,7 +6,7 @@ grammars do on here-documents, Windows paths or a command that was cut short.
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from companion.core.checks.paths import resolve
 
@@ -48,7 +48,7 @@ class Command:
     outputs: tuple[tuple[str, str], ...]  # (">" or ">>", file)
     joint: str  # what follows: "&&", "|", ";" and so on
 
-    @property
+    @cached_property
     def operands(self) -> tuple[str, ...]:
         return tuple(arg for arg in self.args if not arg.startswith("-"))
 

@@ -114,6 +114,7 @@ def is_viewer(command: Command) -> bool:
     return command.program in _VIEWERS
 
 
+@lru_cache(maxsize=8)
 def kinds_of(command: Command) -> tuple[Kind, ...]:
     if is_viewer(command) or command.has_flag("", *_NO_RUN):
         return ()

@@ -51,12 +51,12 @@ function starting({ enabled, message, problems }) {
     switchRow(
       "openZcodeAtLogin",
       t("Open ZCode at login too", "登录时同时打开 ZCode"),
-      t("With the debug port that the badge needs.", "并开启徽标所需的调试端口。"),
+      t("With the debug port that the badge needs.", "并开启徽章所需的调试端口。"),
     ),
     switchRow(
       "takeOver",
-      t("Take over a ZCode that has no badge", "接管没有徽标的 ZCode"),
-      t("When you quit it, it is opened again once, with the badge.", "你退出它时，会带着徽标重新打开一次。"),
+      t("Take over a ZCode that has no badge", "接管没有徽章的 ZCode"),
+      t("When you quit it, it is opened again once, with the badge.", "你退出它时，会带着徽章重新打开一次。"),
     ),
   );
 }
