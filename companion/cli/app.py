@@ -1,7 +1,5 @@
 """The table of commands, and what happens around every one of them."""
 
-import io
-import sys
 from typing import Annotated
 
 import typer
@@ -19,9 +17,7 @@ from companion.cli import (
     start,
     switching,
 )
-from companion.cli.terminal import Refusal, complain, locale
-from companion.controller.views import problem_view
-from companion.core.messages import UserError
+from companion.cli.terminal import run_command
 
 app = typer.Typer(
     name="zcode-advisor",
@@ -72,13 +68,4 @@ def _root(
 
 
 def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        app(prog_name="zcode-advisor")
-    except UserError as error:
-        complain(problem_view(error.problem, locale()))
-    except Refusal as refusal:
-        complain(refusal.problem)
-    sys.exit(1)
+    run_command(lambda: app(prog_name="zcode-advisor"))

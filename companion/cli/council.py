@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from companion.cli import remote
-from companion.cli.terminal import AsJson, say, say_aside, say_json
+from companion.cli.options import AsJson
+from companion.cli.terminal import say, say_aside, say_json
 from companion.controller.operations import council as operations
 from companion.controller.operations.council_plans import DEFAULT_ROUNDS, MAX_BRIEF_CHARS, MAX_ROUNDS, TOO_LONG
 from companion.core.messages import Message, UserError

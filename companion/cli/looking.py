@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from companion.cli.options import AsJson, SessionId
 from companion.cli.remote import ask
-from companion.cli.terminal import AsJson, SessionId, say, say_aside, say_json
+from companion.cli.terminal import say, say_aside, say_json
 from companion.controller import operations, report
 from companion.controller.report import Line
 from companion.controller.views import DoctorView, ProbeView

@@ -11,8 +11,9 @@ from typing import Annotated
 import typer
 
 from companion.cli.looking import note_lines
+from companion.cli.options import AsJson, SessionId
 from companion.cli.remote import ask, controller_running
-from companion.cli.terminal import AsJson, Refusal, SessionId, complain, effective, locale, say, say_aside, say_json
+from companion.cli.terminal import Refusal, complain, effective, locale, say, say_aside, say_json
 from companion.controller import report
 from companion.controller.material import read_guidance
 from companion.controller.operations import past

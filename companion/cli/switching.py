@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from companion.cli.looking import show_probe, show_try
+from companion.cli.options import SessionId
 from companion.cli.remote import ask
-from companion.cli.terminal import SessionId, say
+from companion.cli.terminal import say
 from companion.controller import report
 from companion.controller.operations import reviewer, switches
 from companion.controller.operations.lookup import ForSession

@@ -1,22 +1,17 @@
 """Everything that a command prints passes through here, so no escape in a model's or a file's text gets out."""
 
 import functools
+import io
 import json
 import sys
-from collections.abc import Iterable
-from typing import Annotated
-
-import typer
+from collections.abc import Callable, Iterable
 
 from companion.controller import report
 from companion.controller.configuration import Configuration, Effective
 from companion.controller.report import Line
-from companion.controller.views import ProblemView, runnable
-from companion.core.messages import Locale, Message
+from companion.controller.views import ProblemView, problem_view, runnable
+from companion.core.messages import Locale, Message, UserError
 from companion.core.text import plain
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-SessionId = Annotated[str | None, typer.Option("--session", metavar="ID", help="The session, as `status` lists it.")]
 
 
 class Refusal(Exception):
@@ -52,6 +47,18 @@ def say_json(value: object) -> None:
 
 def complain(problem: ProblemView) -> None:
     say_aside(*report.problems([problem]))
+
+
+def run_command(command: Callable[[], object]) -> None:
+    """A refusal ends it with a message and exit code 1."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        command()
+    except (UserError, Refusal) as error:
+        complain(error.problem if isinstance(error, Refusal) else problem_view(error.problem, locale()))
+        sys.exit(1)
 
 
 def _text(lines: Iterable[Line]) -> str:

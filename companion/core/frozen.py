@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    # By default, pydantic keeps thousands of the short values that it has read, such as the ids of calls.
+    model_config = ConfigDict(frozen=True, defer_build=True, cache_strings="keys")
 
     def but(self, **changes: object) -> Self:
         """Return a copy with these fields changed."""
