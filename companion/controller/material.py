@@ -26,7 +26,8 @@ async def fetch(
     store: Store, session: Session, effective: Effective, trigger: Trigger
 ) -> tuple[Material, Message | None]:
     """The material as of now, and why the host's history could not be read, if it could not."""
-    state, entries = session.state, store.journal.recent(session.id, material.JOURNAL_WINDOW)
+    state, journalled = session.state, store.journal.recent(session.id, material.JOURNAL_WINDOW)
+    entries = await asyncio.to_thread(list, journalled)
     if session.guidance is None:
         session.guidance = await asyncio.to_thread(read_guidance, session.record.cwd, effective.redactor)
     problem = None

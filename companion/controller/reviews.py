@@ -167,8 +167,8 @@ class Reviews:
         if self.sessions.gate(session.record, effective) != "on":
             self.abandon(session)
             return
-        recent = self.store.journal.recent(session.id, JOURNAL_WINDOW) if session.state.step > review.step else []
-        later = [entry.event for entry in recent if entry.step > review.step and isinstance(entry.event, ToolCall)]
+        since = self.store.journal.after(session.id, review.step, JOURNAL_WINDOW)
+        later = [entry.event for entry in since if isinstance(entry.event, ToolCall)]
         state, effects = pipeline.accept(session.state, review, later, effective.settings)
         if used_fallback:
             state = tell(state, effective, "fallback", _FALLBACK.format(model=target.model, fallback=review.model))

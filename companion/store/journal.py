@@ -1,5 +1,9 @@
 """What happened in each session, and what the reviewer was last sent about it."""
 
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import takewhile
+
 from companion.core.events import Entry
 from companion.core.frozen import Frozen
 from companion.store.database import Database, revive
@@ -31,8 +35,11 @@ class Journal:
             entry.model_dump_json(exclude_none=True),
         )
 
-    def recent(self, session_id: str, limit: int) -> list[Entry]:
-        """The latest entries, after the session's first and latest prompts if those are older."""
+    def recent(self, session_id: str, limit: int) -> Iterator[Entry]:
+        """The latest entries, after the session's first and latest prompts if those are older.
+
+        They are read now and parsed on demand, which another thread may do.
+        """
         rows = self._database.execute(
             """SELECT entry FROM journal WHERE position IN (
                 SELECT * FROM (SELECT position FROM journal WHERE session_id = ? ORDER BY position DESC LIMIT ?)
@@ -40,8 +47,15 @@ class Journal:
                 UNION SELECT max(position) FROM journal WHERE session_id = ? AND type = 'prompt'
             ) ORDER BY position""",
             *(session_id, limit, session_id, session_id),
-        )
-        return [revive(Entry.model_validate_json, entry) for (entry,) in rows]
+        ).fetchall()
+        return (revive(Entry.model_validate_json, entry) for (entry,) in rows)
+
+    def after(self, session_id: str, step: int, limit: int) -> list[Entry]:
+        """The latest entries that came with or after the next step, newest first."""
+        query = "SELECT entry FROM journal WHERE session_id = ? ORDER BY position DESC LIMIT ?"
+        with closing(self._database.execute(query, session_id, limit)) as rows:
+            entries = (revive(Entry.model_validate_json, entry) for (entry,) in rows)
+            return list(takewhile(lambda entry: entry.step > step, entries))
 
     def keep_sent(self, sent: Sent) -> None:
         self._database.execute("REPLACE INTO packets VALUES (?, ?, ?)", sent.session, sent.at, sent.model_dump_json())

@@ -32,12 +32,18 @@ def test_recent_entries_come_with_the_first_prompt(store):
     assert [entry.step for entry in store.journal.recent("s", 3)] == [0, 8, 9, 10]
 
 
+@pytest.mark.parametrize(("step", "limit", "found"), [(7, 9, [10, 9, 8]), (7, 2, [10, 9]), (10, 9, [])])
+def test_entries_after_a_step(store, step, limit, found):
+    add_session(store, "s", steps=10)
+    assert [entry.step for entry in store.journal.after("s", step, limit)] == found
+
+
 def test_old_sessions_are_pruned_but_keep_their_notes_and_their_switch(store):
     add_session(store, "old", days_ago=15, enabled=False)
     add_session(store, "new", days_ago=13)
     store.notes.add("old", Note(severity="nit", text="Look.", source="m"), 0)
     assert store.prune(14) == ["old"]
-    assert (store.journal.recent("old", 9), len(store.journal.recent("new", 9))) == ([], 2)
+    assert (list(store.journal.recent("old", 9)), len(list(store.journal.recent("new", 9)))) == ([], 2)
     assert (len(store.notes.latest(9)), store.sessions.sealed_switch("old")) == (1, False)
 
 
@@ -46,7 +52,7 @@ def test_the_journal_is_thinned_a_little_at_a_time(store):
         add_session(store, name, days_ago=days_ago, steps=49)
     assert len(list(store.expire(14, time.time()))) > 1
     assert len(list(store.erase_journal("erased"))) > 1
-    assert [len(store.journal.recent(name, 99)) for name in ("old", "erased", "kept")] == [0, 0, 50]
+    assert [len(list(store.journal.recent(name, 99))) for name in ("old", "erased", "kept")] == [0, 0, 50]
 
 
 @pytest.mark.parametrize(("limit", "search", "found"), [(60, "", range(99, 39, -1)), (30, "odd", range(99, 39, -2))])
