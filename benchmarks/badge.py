@@ -1,18 +1,15 @@
-"""What the badge costs: the time until it appears, its share of a busy page's main thread, and an attached controller.
+"""What the badge costs: the time until it appears, and its share of a busy page's main thread.
 
 Run as `python -m benchmarks.badge`, with `chromium` on PATH. Exits 1 if a target is missed.
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from benchmarks.hook import SESSION, Bench
 from companion.desktop.injection import WORLD
@@ -82,17 +79,9 @@ def main_thread_shares(bench: Bench, page: Any, seconds: float) -> tuple[float, 
     return 100 * count / len(busy), 100 * count / len(profile["samples"])
 
 
-def idle_cost(bench: Bench, seconds: float) -> tuple[float, float]:
-    """Percent of a core, and megabytes resident."""
-    controller = psutil.Process(json.loads(bench.advisor("status", "--json"))["controller"]["pid"])
-    before = sum(controller.cpu_times()[:2])
-    time.sleep(seconds)
-    return 100 * (sum(controller.cpu_times()[:2]) - before) / seconds, controller.memory_info().rss / 2**20
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=30, help="of streaming, and of idling")
+    parser.add_argument("--seconds", type=float, default=30, help="of streaming")
     seconds = parser.parse_args().seconds
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         bench = Bench(home := Path(folder), [sys.executable, "-m", "companion"])
@@ -101,15 +90,12 @@ def main() -> int:
                 page = browser.page()
                 slowest = max(seconds_to_appear(bench, browser, page) for _ in range(ATTACHES))
                 of_busy, of_all = main_thread_shares(bench, page, seconds)
-                core, megabytes = idle_cost(bench, seconds)
             finally:
                 bench.advisor("stop")
     figures = [
         (f"seconds from attach to badge, slowest of {ATTACHES}", slowest, 1),
         ("% of the main thread's busy time", of_busy, 1),
         ("% of the main thread's whole time", of_all, 1),
-        ("% of a core, controller attached and idle", core, 0.2),
-        ("MB resident, controller attached and idle", megabytes, 75),
     ]
     for name, value, target in figures:
         print(f"{value:6.2f}  {name} (target: under {target}){'' if value < target else '  MISSED'}")

@@ -2,12 +2,14 @@
 
 import json
 import signal
+import time
 
 import psutil
 import pytest
 
 from companion.desktop.injection import WORLD
 from companion.desktop.targets import is_renderer
+from companion.transport import client
 from tests.support.advised import CONCERN, codes
 from tests.support.badges import ALL_BADGES, Badge
 from tests.support.user import eventually
@@ -32,6 +34,15 @@ RENDERER = "file:///opt/ZCode/resources/app.asar/out/renderer/index.html"
 )
 def test_only_zcodes_own_page_is_a_target(kind, url, expected):
     assert is_renderer({"type": kind, "url": url}) is expected
+
+
+def test_the_badge_is_there_within_a_second_of_attaching(desktop):
+    badge = Badge(desktop.start("draft"))
+    client.start_controller()
+    began = time.monotonic()
+    client.call({"operation": "attach", "arguments": {"port": desktop.browser.port}, "locale": "en", "env": {}})
+    badge.shows(state="draft")
+    assert time.monotonic() - began < 1
 
 
 def test_one_badge_a_visible_composer_through_every_change(desktop):

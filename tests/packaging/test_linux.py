@@ -181,6 +181,14 @@ def test_controller_that_a_hook_starts_runs_on_the_package_alone(download, advis
     assert in_gbk == "中".encode("gbk")  # in such a locale, Python does not start without the codec
 
 
+def test_package_parses_a_huge_result_in_its_helper(advised):
+    session = advised.session()
+    session.bash("make", "compiling\n" * 300_000 + "完成")
+    assert eventually(lambda: advised.status(session)["steps"]) == 1
+    assert "完成".encode() in advised.stored_bytes()
+    assert "in the controller itself" not in (advised.state_dir / "advisor.log").read_text()
+
+
 @pytest.mark.parametrize(("answer", "is_linked"), [(b"y\n", True), (b"\n", False)])
 def test_path_is_offered_in_a_terminal(download, user, answer, is_linked):
     keyboard, terminal = pty.openpty()
