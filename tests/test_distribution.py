@@ -47,4 +47,4 @@ def test_an_install_reviews_a_turn(user, tmp_path, form):
         advised.reviewed_turn(session)
         assert CONCERN["note"] in session.prompt("Go on").context
         assert session.id in session.prompt("/advisor-status").context
-    assert all(str(user.home / "tools") in process.cmdline()[0] for process in user.processes())
+    assert all(str(user.home / "tools") in process.info["cmdline"][0] for process in user.processes())

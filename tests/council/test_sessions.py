@@ -121,7 +121,7 @@ def test_a_hook_that_the_host_ends_cancels(council, session, meanwhile):
     council.hold("ash")
     meanwhile(session.prompt, "/council Redis?")
     council.wait_for(4)
-    (hook,) = (process for process in council.user.processes() if "UserPromptSubmit" in process.cmdline())
+    (hook,) = (process for process in council.user.processes() if "UserPromptSubmit" in process.info["cmdline"])
     hook.kill()
     eventually(lambda: council.listed()[0]["state"] == "cancelled")
 

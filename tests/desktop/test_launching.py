@@ -41,7 +41,7 @@ class Application(contextlib.ExitStack):
         return process
 
     def process(self):
-        return next((one for one in self.user.processes() if one.name() == "zcode"), None)
+        return next((one for one in self.user.processes() if one.info["name"] == "zcode"), None)
 
     def quit(self):
         self.process().terminate()

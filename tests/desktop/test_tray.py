@@ -1,6 +1,5 @@
 """The icon in a real system tray, and the launcher's windows, on a screen of the test's own."""
 
-import contextlib
 import subprocess
 import sys
 
@@ -18,12 +17,7 @@ ICON = (24, 24)
 
 
 def running(user, last_word):
-    found = []
-    for process in user.processes():
-        with contextlib.suppress(psutil.Error):
-            if process.cmdline()[-1:] == [last_word]:
-                found.append(process.pid)
-    return found
+    return [process.pid for process in user.processes() if process.info["cmdline"][-1:] == [last_word]]
 
 
 def log_in(user):
@@ -115,7 +109,7 @@ def test_the_first_start_speaks_in_a_window_and_asks_for_a_reviewer(advised, scr
     user.write(".zcode/advisor-companion.json", {"zcodePath": "/nowhere"})
 
     def dialogs():
-        return [p for p in user.processes() if "ZCode was not found" in " ".join(p.cmdline())]
+        return [p for p in user.processes() if "ZCode was not found" in " ".join(p.info["cmdline"])]
 
     with subprocess.Popen([*user.command, "launch"], env=user.env, stdout=subprocess.DEVNULL) as launcher:
         eventually(lambda: len(screen.windows()) == 2 - has_reviewer, 90)

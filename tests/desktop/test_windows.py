@@ -1,12 +1,10 @@
 """The real windows, on a screen of the test's own, and the browser in their place."""
 
 import asyncio
-import contextlib
 import os
 import re
 import subprocess
 
-import psutil
 import pytest
 
 from companion.desktop import dialog
@@ -16,11 +14,7 @@ from tests.support.user import eventually
 
 
 def command_lines(user):
-    lines = []
-    for process in user.processes():
-        with contextlib.suppress(psutil.Error):
-            lines.append(" ".join(process.cmdline()))
-    return lines
+    return [" ".join(process.info["cmdline"]) for process in user.processes()]
 
 
 def window_processes(user):

@@ -101,7 +101,7 @@ def test_install_review_badge_upgrade_and_uninstall(download, desktop, user):
     user.write(".zshrc", "alias ll='ls -l'\n")
     assert str(download.app) in download.run("--add-to-path")
     assert ZCode(user).plugins()
-    [zcode] = [process for process in user.processes() if str(user.home / "ZCode/zcode") in process.cmdline()]
+    [zcode] = [process for process in user.processes() if str(user.home / "ZCode/zcode") in process.info["cmdline"]]
     assert zcode.environ()["LD_LIBRARY_PATH"] == str(user.project)
     assert [name for name, value in zcode.environ().items() if str(download.app) in value or "PYI" in name] == []
     assert download.menu_entry("zcode-advisor.desktop") == ("ZCode Advisor", [*user.command, "launch"])
@@ -137,7 +137,7 @@ def test_install_review_badge_upgrade_and_uninstall(download, desktop, user):
     download.run("--uninstall", "--keep-history", script=download.app.parent / "install.sh")
     assert session.prompt("/advisor-status").context == ""
     assert ZCode(user).plugins() == {}
-    assert [process for process in user.processes() if process.name() in ("zcode-advisor", "retired")] == []
+    assert [process for process in user.processes() if process.info["name"] in ("zcode-advisor", "retired")] == []
     assert zcode.is_running()
     assert list((user.home / ".local").rglob("zcode-advisor*")) == []
     assert (user.home / ".zshrc").read_text() == "alias ll='ls -l'\n"

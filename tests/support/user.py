@@ -61,6 +61,8 @@ class User:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
                 if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
+                    # Read now: it may have ended by the time that a test asks.
+                    process.info = {"name": process.name(), "cmdline": process.cmdline()}
                     found.append(process)
         return found
 
